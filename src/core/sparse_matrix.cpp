@@ -1,0 +1,172 @@
+#include "cupola/core/sparse_matrix.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace cupola {
+namespace {
+
+/// Reads an array of offsets or indices, of either width.
+class IndexReader {
+ public:
+  IndexReader(const Tensor& tensor, const char* name) : size_(tensor.size()) {
+    if (tensor.type == dtype_of<std::int32_t>) {
+      narrow_ = tensor.view<std::int32_t>();
+    } else if (tensor.type == dtype_of<Index>) {
+      wide_ = tensor.view<Index>();
+    } else {
+      throw InvalidInput(
+          fmt::format("the sparse matrix's {} are {}; convert them to int32 or int64", name,
+                      to_string(tensor.type)));
+    }
+  }
+
+  Index size() const { return size_; }
+  Index operator[](Index i) const { return narrow_.data != nullptr ? narrow_[i] : wide_[i]; }
+
+ private:
+  Index size_;
+  View<const std::int32_t> narrow_;
+  View<const Index> wide_;
+};
+
+void check_shape(const SparseMatrix& matrix) {
+  constexpr Index max_rows = std::numeric_limits<std::int32_t>::max();
+  if (matrix.rows < 0 || matrix.rows > max_rows || matrix.columns < 0 ||
+      matrix.columns > max_sparse_columns) {
+    throw InvalidInput(fmt::format("the sparse matrix is {} x {}; the limit is {} x {}",
+                                   matrix.rows, matrix.columns, max_rows, max_sparse_columns));
+  }
+  for (const Tensor* array : {&matrix.offsets, &matrix.indices, &matrix.values}) {
+    if (array->device.is_gpu() || array->rank() != 1) {
+      throw InvalidInput("a sparse matrix's three arrays must be vectors in host memory");
+    }
+  }
+}
+
+/// Returns whether the indices of every line ascend.
+bool check_entries(const SparseMatrix& matrix, const IndexReader& offsets,
+                   const IndexReader& indices) {
+  const bool by_rows = matrix.order == SparseMatrix::Order::rows;
+  const Index lines = by_rows ? matrix.rows : matrix.columns;
+  const Index length = by_rows ? matrix.columns : matrix.rows;
+  const Index entries = std::min(indices.size(), matrix.values.size());
+  if (offsets.size() != lines + 1) {
+    throw InvalidInput(fmt::format("the sparse matrix is corrupt: {} offsets for {} lines",
+                                   offsets.size(), lines));
+  }
+  bool ascending = true;
+  for (Index line = 0; line < lines; ++line) {
+    if (offsets[line] < 0 || offsets[line] > offsets[line + 1] || offsets[line + 1] > entries) {
+      throw InvalidInput(
+          fmt::format("the sparse matrix is corrupt: line {} runs from entry {} to {} of {}", line,
+                      offsets[line], offsets[line + 1], entries));
+    }
+    Index previous = -1;
+    for (Index entry = offsets[line]; entry < offsets[line + 1]; ++entry) {
+      const Index index = indices[entry];
+      if (index < 0 || index >= length) {
+        throw InvalidInput(
+            fmt::format("the sparse matrix is corrupt: line {} has index {}, outside 0 to {}", line,
+                        index, length - 1));
+      }
+      ascending = ascending && index > previous;
+      previous = index;
+    }
+  }
+  return ascending;
+}
+
+template <class Stored>
+struct Columns {
+  std::vector<Index> offsets;
+  std::vector<std::int32_t> rows;
+  std::vector<Stored> values;
+};
+
+/// Sorts each column by row and adds up the entries of one position.
+template <class Stored>
+void merge_duplicates(Columns<Stored>& columns) {
+  std::vector<std::pair<std::int32_t, Stored>> entries;
+  Index kept = 0;
+  for (std::size_t column = 0; column + 1 < columns.offsets.size(); ++column) {
+    entries.clear();
+    for (Index entry = columns.offsets[column]; entry < columns.offsets[column + 1]; ++entry) {
+      entries.emplace_back(columns.rows[entry], columns.values[entry]);
+    }
+    std::ranges::stable_sort(entries, {}, &std::pair<std::int32_t, Stored>::first);
+    columns.offsets[column] = kept;
+    for (const auto& [row, value] : entries) {
+      if (kept > columns.offsets[column] && columns.rows[kept - 1] == row) {
+        columns.values[kept - 1] += value;
+      } else {
+        columns.rows[kept] = row;
+        columns.values[kept++] = value;
+      }
+    }
+  }
+  columns.offsets.back() = kept;
+}
+
+template <class Source>
+SparseMatrix convert(const SparseMatrix& matrix, const IndexReader& offsets,
+                     const IndexReader& indices, bool ascending) {
+  using Stored = std::conditional_t<std::is_integral_v<Source>, Index, double>;
+  const bool by_rows = matrix.order == SparseMatrix::Order::rows;
+  const auto for_each_entry = [&](const auto& use) {
+    for (Index line = 0; line + 1 < offsets.size(); ++line) {
+      for (Index entry = offsets[line], end = offsets[line + 1]; entry < end; ++entry) {
+        use(by_rows ? line : indices[entry], by_rows ? indices[entry] : line, entry);
+      }
+    }
+  };
+
+  Columns<Stored> columns;
+  columns.offsets.resize(matrix.columns + 1);
+  for_each_entry([&](Index, Index column, Index) { ++columns.offsets[column + 1]; });
+  std::partial_sum(columns.offsets.begin(), columns.offsets.end(), columns.offsets.begin());
+  columns.rows.resize(columns.offsets.back());
+  columns.values.resize(columns.offsets.back());
+
+  const auto* values = static_cast<const Source*>(matrix.values.data);
+  const Index stride = matrix.values.strides[0];
+  std::vector<Index> next = columns.offsets;
+  for_each_entry([&](Index row, Index column, Index entry) {
+    using Widened = std::conditional_t<std::is_class_v<Source>, float, Stored>;
+    columns.rows[next[column]] = static_cast<std::int32_t>(row);
+    columns.values[next[column]++] = static_cast<Widened>(values[entry * stride]);
+  });
+  if (!ascending) {
+    merge_duplicates(columns);
+  }
+  return {SparseMatrix::Order::columns,
+          matrix.rows,
+          matrix.columns,
+          std::move(columns.offsets),
+          std::move(columns.rows),
+          std::move(columns.values)};
+}
+
+}  // namespace
+
+SparseMatrix by_columns(const SparseMatrix& matrix) {
+  check_shape(matrix);
+  const IndexReader offsets(matrix.offsets, "offsets");
+  const IndexReader indices(matrix.indices, "indices");
+  const bool ascending = check_entries(matrix, offsets, indices);
+  if (ascending && matrix.order == SparseMatrix::Order::columns &&
+      matrix.offsets.type == dtype_of<Index> && matrix.indices.type == dtype_of<std::int32_t> &&
+      (matrix.values.type == dtype_of<Index> || matrix.values.type == dtype_of<double>)) {
+    return matrix;
+  }
+  SparseMatrix converted;
+  visit_real(matrix.values.type, [&]<class Source>(Source) {
+    converted = convert<Source>(matrix, offsets, indices, ascending);
+  });
+  return converted;
+}
+
+}  // namespace cupola

@@ -1,0 +1,1 @@
+cupola_folder(exec SOURCES sort.cpp USES core)

@@ -1,0 +1,1 @@
+cupola_folder(io SOURCES table.cpp USES core)
