@@ -5,6 +5,8 @@ add_library(test_support STATIC support/support.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC cupola_core GTest::gtest GTest::gmock GTest::gtest_main)
 
+add_custom_target(cupola_tests)
+
 # tests/<folder>/*.cpp make the program test_<folder>. Those named *_kernels.cpp call skeletons,
 # and are built for each back end.
 foreach(folder IN LISTS CUPOLA_FOLDERS)
@@ -19,5 +21,7 @@ foreach(folder IN LISTS CUPOLA_FOLDERS)
   endif()
   target_link_libraries(test_${folder} PRIVATE cupola_${folder} test_support)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES LABELS ${folder})
+    PROPERTIES LABELS ${folder} TIMEOUT 300)
+  add_dependencies(cupola_tests test_${folder})
+  cupola_bundle(test_${folder} bin)
 endforeach()
