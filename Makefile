@@ -4,6 +4,9 @@
 # make bundle              pack the CUDA build for an offline GPU host
 # make docs                rewrite the generated pages and the type stubs
 # make format              format the C++ and Python
+# make lint                check the formatting, and the Python with ruff and mypy
+# make tidy [FILES=...]    check the C++ with clang-tidy
+# make sanitize [FIELD=x]  the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #
 # CUDA=1 builds the CUDA back end even with no GPU here, and CUDA=0 never does.
 # PYTHON=... is the interpreter that a new .venv is made from.
@@ -15,7 +18,7 @@ JOBS ?= $(shell nproc)
 export PATH := $(PATH):/usr/local/cuda/bin
 nvcc := $(or $(CUDACXX),$(shell PATH="$(PATH)" command -v nvcc))
 
-ifneq ($(filter bundle,$(MAKECMDGOALS)),)
+ifneq ($(filter bundle tidy,$(MAKECMDGOALS)),)
   override CUDA := 1
 endif
 ifndef CUDA
@@ -32,10 +35,15 @@ endif
 
 build := build/$(if $(filter 1,$(CUDA)),cuda,cpu)
 compile := cmake --build $(build) --parallel $(JOBS) --target
-ctest := ctest --test-dir $(build) --parallel $(JOBS) --progress --output-on-failure --no-tests=error
+test_programs := $(if $(FIELD),test_$(FIELD),cupola_tests)
+ctest := ctest --parallel $(JOBS) --progress --output-on-failure --no-tests=error \
+  $(if $(FIELD),--label-regex '^$(FIELD)$$') --test-dir
+sources := git ls-files --cached --others --exclude-standard
+clang_format := $(sources) '*.[ch]pp' '*.cu' '*.cuh' | xargs clang-format-19
 python := .venv/bin/python
 
-.PHONY: product run test bench bundle docs format configure packages linters
+.PHONY: product run test test-native test-python bench bundle docs format lint tidy sanitize \
+  configure packages linters
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -48,18 +56,17 @@ run: product build/digits.csv
 	.venv/bin/cupola select build/digits.csv --target target -k 10 --method jmi
 
 ifeq ($(FIELD),)
-test: product
-	@$(compile) cupola_tests
-	@$(ctest)
-	@$(python) -m pytest
-else ifeq ($(FIELD),python)
-test: product
-	@$(python) -m pytest
+test: product test-native test-python
 else
-test: configure
-	@$(compile) test_$(FIELD)
-	@$(ctest) --label-regex '^$(FIELD)$$'
+test: $(if $(filter python,$(FIELD)),test-python,test-native)
 endif
+
+test-native: configure
+	@$(compile) $(test_programs)
+	@$(ctest) $(build)
+
+test-python: product
+	@$(python) -m pytest
 
 bench: product
 	@$(compile) $(if $(FIELD),bench_$(FIELD),cupola_benchmarks)
@@ -75,8 +82,21 @@ docs: product
 	$(python) tools/performance_page.py
 
 format: linters
-	git ls-files -co --exclude-standard '*.[ch]pp' '*.cu' '*.cuh' | xargs clang-format-19 -i
+	$(clang_format) -i
 	.venv/bin/ruff format
+
+lint: linters .venv/dev.stamp
+	$(clang_format) --dry-run --Werror
+	.venv/bin/ruff format --check
+	.venv/bin/ruff check
+	.venv/bin/mypy
+
+tidy: linters configure
+	@tools/tidy $(build) $(JOBS) $(or $(FILES),$$($(sources) '*.cpp'))
+
+sanitize: build/sanitize/build.ninja
+	@cmake --build $(<D) --parallel $(JOBS) --target $(test_programs)
+	@$(ctest) $(<D)
 
 configure: $(build)/build.ninja
 	@$(if $(notice),echo "$(notice)")
@@ -103,6 +123,10 @@ $(build)/build.ninja: .venv/pyvenv.cfg | packages .venv/dev.stamp
 	cmake --fresh -S . -B $(build) -G Ninja --log-level=WARNING -DCUPOLA_CUDA=$(CUDA) \
 	  -DCUPOLA_TESTS=ON -DCUPOLA_BENCHMARKS=ON -DCUPOLA_PYTHON=ON \
 	  -DPython_EXECUTABLE="$(CURDIR)/$(python)"
+
+build/sanitize/build.ninja: | packages
+	cmake -S . -B $(@D) -G Ninja --log-level=WARNING -DCUPOLA_CUDA=OFF -DCUPOLA_TESTS=ON \
+	  -DCUPOLA_SANITIZE=ON
 
 build/digits.csv: | .venv/dev.stamp
 	$(python) -c "from sklearn.datasets import load_digits; \
