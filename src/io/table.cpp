@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "io/tables/sparse_rows.hpp"
+
 namespace cupola::io {
 namespace {
 
@@ -16,8 +18,7 @@ Table::Part slice(const Table::Part& part, Index first, Index count) {
     *dense = dense->slice(1, first, count);
   } else {
     auto& sparse = std::get<SparseMatrix>(sliced.cells);
-    sparse.offsets = sparse.offsets.slice(0, first, count + 1);
-    sparse.columns = count;
+    sparse = slice_columns(sparse, first, count);
   }
   if (!part.names.empty()) {
     sliced.names.assign(part.names.begin() + first, part.names.begin() + first + count);
