@@ -1,0 +1,49 @@
+"""One figure for each kind of result, shared by `.plot()` and the command's --plot."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cupola._arrays import on_host
+from cupola._native import InvalidInput
+
+_MOST_NAMES = 50  # More cannot be read on one axis.
+_LONGEST_NAME = 32
+
+
+def draw(result: object, ax: Axes | None) -> Axes:
+    title = type(result).__name__
+    if title not in _FIGURES:
+        raise InvalidInput(f"a {title} has no figure")
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(layout="constrained")
+    _FIGURES[title](result, ax)
+    return ax
+
+
+def _selection(result: Any, ax: Axes) -> None:
+    scores = on_host(result.scores)
+    picks = np.arange(1, len(scores) + 1)
+    relevance = on_host(result.relevance)[on_host(result.indices)]
+    ax.barh(picks, relevance, color="lightsteelblue", label="information about the target")
+    ax.plot(scores, picks, "o-", color="darkorange", markersize=4, label="score when picked")
+    if len(picks) <= _MOST_NAMES:
+        names = [_shortened(name) for name in result.names]
+        size = min(10, 260 / len(picks))
+        ax.set_yticks(picks, names, parse_math=False, usetex=False, fontsize=size)
+    method = "mRMR" if result.method == "mrmr" else result.method.upper()
+    ax.set(title=f"Columns picked by {method}", xlabel="bits", ylabel="in order of picking")
+    ax.set_ylim(len(picks) + 0.6, 0.4)
+    ax.legend()
+
+
+def _shortened(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+
+
+_FIGURES: dict[str, Callable[[Any, Axes], None]] = {"Selection": _selection}

@@ -1,0 +1,5 @@
+"""Machine learning."""
+
+from cupola._methods import publish
+
+publish(globals())
