@@ -50,7 +50,7 @@ python := .venv/bin/python
 product: configure
 	@$(compile) cupola_command _native
 	@install --compare $(build)/cli/cupola .venv/bin/
-	@ln -sfr $(build)/python/_native*.so python/cupola/
+	@rm -f python/cupola/_native*.so && ln -sr $(build)/python/_native*.so python/cupola/
 
 run: product build/digits.csv
 	.venv/bin/cupola select build/digits.csv --target target -k 10 --method jmi
@@ -79,6 +79,7 @@ bundle: configure
 	@tools/bundle/pack $(build) build/cupola-bundle.tar.xz
 
 docs: product
+	$(python) python/generate.py
 	$(python) tools/performance_page.py
 
 format: linters
@@ -120,6 +121,7 @@ linters: .venv/lint.stamp
 
 # After this, Ninja reconfigures when it needs to. A new .venv may hold another Python.
 $(build)/build.ninja: .venv/pyvenv.cfg | packages .venv/dev.stamp
+	@rm -f $(build)/python/_native*.so
 	cmake --fresh -S . -B $(build) -G Ninja --log-level=WARNING -DCUPOLA_CUDA=$(CUDA) \
 	  -DCUPOLA_TESTS=ON -DCUPOLA_BENCHMARKS=ON -DCUPOLA_PYTHON=ON \
 	  -DPython_EXECUTABLE="$(CURDIR)/$(python)"
