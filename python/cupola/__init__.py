@@ -1,5 +1,9 @@
 """Published GPU methods under one roof, for the CPU and CUDA."""
 
+# NumPy comes first so that its C++ runtime, which in conda is newer than the system's, is the one
+# that loads. Otherwise pandas and matplotlib cannot be imported afterwards.
+import numpy  # noqa: F401
+
 from cupola import learn
 from cupola._arrays import asarray
 from cupola._native import (

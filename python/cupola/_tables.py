@@ -66,21 +66,20 @@ def _array_parts(table: Any) -> Iterator[Part]:
 
 def _frame_parts(frame: Any) -> Iterator[Part]:
     names = [str(label) for label in frame.columns]
+    row = frame.iloc[:1]
     end = 0
     for dtype, run in itertools.groupby(frame.dtypes):
         first, end = end, end + len(list(run))
-        block = frame.iloc[:, first:end]
-        if isinstance(dtype, np.dtype) and dtype.kind in "biufc" and _is_one_array(block):
-            yield Part(block.to_numpy(), names[first:end])
+        if isinstance(dtype, np.dtype) and dtype.kind in "biufc" and _is_view(row, first, end):
+            yield Part(frame.iloc[:, first:end].to_numpy(), names[first:end])
         else:
-            for name, (_, column) in zip(names[first:end], block.items(), strict=True):
-                yield _column_part(column)._replace(names=[name])
+            for column in range(first, end):
+                yield _column_part(frame.iloc[:, column])._replace(names=[names[column]])
 
 
-def _is_one_array(block: Any) -> bool:
-    """Whether `to_numpy` gives a view; tried on one row, since otherwise it copies."""
-    row = block.iloc[:1]
-    return np.may_share_memory(row.to_numpy(), row.iloc[:, 0].to_numpy())
+def _is_view(row: Any, first: int, end: int) -> bool:
+    """Whether those columns come out as one array without a copy; a copy of one row is cheap."""
+    return np.may_share_memory(row.iloc[:, first:end].to_numpy(), row.iloc[:, first].to_numpy())
 
 
 def _column_part(column: Any) -> Part:
