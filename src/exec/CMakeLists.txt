@@ -1,1 +1,1 @@
-cupola_folder(exec SOURCES sort.cpp USES core)
+cupola_folder(exec SOURCES backend.cpp sort.cpp sort.cu USES core LIBRARIES fmt::fmt PkgConfig::highway)

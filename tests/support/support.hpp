@@ -19,6 +19,10 @@ struct Variant {
   std::string device;
   Simd simd = Simd::baseline;
   bool portable = false;
+
+  friend std::ostream& operator<<(std::ostream& out, const Variant& variant) {
+    return out << variant.name;
+  }
 };
 
 /// Every variant on the CPU, on CUDA, or on both.
