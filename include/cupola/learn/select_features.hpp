@@ -93,7 +93,8 @@ struct Selection {
               "infinity."},
         Field{"target_edges", &Selection::target_edges,
               "The same for the target; empty if it was not binned."},
-        Field{"binning", &Selection::binning, "What was binned and how, in words."},
+        Field{"binning", &Selection::binning,
+              "What was binned and how, in words; empty if nothing was."},
         Field{"method", &Selection::method, "The criterion used."},
         Field{"device", &Selection::device, "Where it ran."}};
   }
