@@ -72,9 +72,39 @@ bool are_categories(const Census& census, std::span<const std::int32_t> labels) 
   return census.words > most_codes && 4 * census.words >= numeric;
 }
 
+/// Whether the last row alone has a label such as "Total".
+bool ends_with_totals(std::span<const std::int32_t> labels,
+                      const std::vector<std::string>& categories) {
+  constexpr std::string_view words[] = {"total", "totals", "total:", "grand total", "sum"};
+  const std::int32_t last = labels.back();
+  return last >= 0 &&
+         std::ranges::any_of(words, [&](auto word) { return is_word(categories[last], word); }) &&
+         std::ranges::count(labels, last) == 1;
+}
+
 const char* find_label(const ChunkedText& text, std::span<const std::int32_t> labels,
                        std::int32_t label) {
   return text.row(std::ranges::find(labels, label) - labels.begin()).next;
+}
+
+void require_categories(Context& context, const ChunkedText& text, const std::string& name,
+                        std::span<const std::int32_t> labels,
+                        const std::vector<std::string>& categories) {
+  const auto refuse = [&](std::int32_t label, std::string_view problem) {
+    text.file.refuse(find_label(text, labels, label),
+                     fmt::format("{} in column {} {}, or list the column in text_columns",
+                                 excerpt(categories[label]), name, problem));
+  };
+  if (ends_with_totals(labels, categories)) {
+    refuse(labels.back(), "marks a row of totals, which is not a sample; remove the row");
+  }
+  const Census census = take_census(context, categories, text.dialect.decimal);
+  if (!are_categories(census, labels)) {
+    const std::int32_t stray = census.strays.front();
+    refuse(stray, is_number(categories[stray])
+                      ? "has another decimal mark than the file's other numbers; correct it"
+                      : "is text among numbers; write a plain number or NA there");
+  }
 }
 
 void relabel(std::span<std::int32_t> labels, const Dictionary& from, Dictionary& to) {
@@ -113,17 +143,7 @@ std::vector<std::string> merge_labels(Context& context, const ChunkedText& text,
                  categories[declared]);
   }
   if (schema.contents[column] != Content::text) {
-    const Census census = take_census(context, categories, text.dialect.decimal);
-    if (!are_categories(census, labels)) {
-      const std::string& stray = categories[census.strays.front()];
-      text.file.refuse(
-          find_label(text, labels, census.strays.front()),
-          fmt::format("column {} holds numbers, but {} {}, or list the column in text_columns",
-                      excerpt(schema.name(column)), excerpt(stray),
-                      is_number(stray)
-                          ? "has another decimal mark than the rest; correct it, set decimal"
-                          : "is not one; write a plain number or NA there"));
-    }
+    require_categories(context, text, excerpt(schema.name(column)), labels, categories);
   }
   return categories;
 }

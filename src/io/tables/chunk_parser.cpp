@@ -114,21 +114,28 @@ class ChunkParser {
   }
 
   Traits parse_labels(std::span<Row> rows, std::int32_t* labels, Traits traits) {
-    const bool is_arff = dialect_.syntax == Syntax::arff;
     for (Row& row : rows) {
       const Cell cell = take_cell(row);
       if ((traits & trait::text) == 0) {
         value_of(cell, traits);  // Long identifiers may yet turn out to be measurements.
       }
-      if (is_arff ? cell.text == "?" && !cell.quoted : is_missing(cell.text)) {
-        *labels++ = -1;
-      } else if (cell.quoted && cell.text.find(is_arff ? '\\' : '"') != std::string_view::npos) {
-        *labels++ = dictionary_.add(cell.unescaped(dialect_.syntax));
-      } else {
-        *labels++ = dictionary_.add(cell.text);
-      }
+      *labels++ = label_of(cell);
     }
     return traits;
+  }
+
+  std::int32_t label_of(const Cell& cell) {
+    const bool is_arff = dialect_.syntax == Syntax::arff;
+    if (is_arff && cell.text == "?" && !cell.quoted) {
+      return -1;
+    }
+    if (cell.quoted && cell.text.find(is_arff ? '\\' : '"') != std::string_view::npos) {
+      return dictionary_.add(cell.unescaped(dialect_.syntax));
+    }
+    if (const std::int32_t label = dictionary_.find(cell.text); label >= 0) {
+      return label;
+    }
+    return !is_arff && is_missing(cell.text) ? -1 : dictionary_.add(cell.text);
   }
 
   /// The value of a cell of any form, whose traits are added to `traits`.

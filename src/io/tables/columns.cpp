@@ -28,8 +28,8 @@ Storage storage_for(Content content, Traits traits) {
 /// Adds the traits of the first rows of some chunks spread over the file.
 void sample_traits(Context& context, const ChunkedText& text, const Schema& schema,
                    std::span<Column> columns) {
-  constexpr Index most_chunks = 64;
-  constexpr Index rows_to_one_sampled = 16;
+  constexpr Index most_chunks = 16;
+  constexpr Index rows_to_one_sampled = 8;
   ChunkedText sample{text.file, text.dialect, {}};
   const Index step = divide_up(std::ssize(text.chunks), most_chunks);
   for (Index number = 0; number < std::ssize(text.chunks); number += step) {

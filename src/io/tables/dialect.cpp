@@ -77,16 +77,20 @@ Fit find_separator(const TextInput& input) {
       best = fit;
     }
   }
-  constexpr double mostly = 0.5;
-  if (best.width > 1 && (best.separator != ',' || best.numeric > mostly + 0.25)) {
+  constexpr double half = 0.5;
+  if (best.width > 1 && (best.separator != ',' || best.numeric == 1)) {
     return best;
   }
   const Fit blanks = try_separator(input, Dialect::blanks);
-  const bool is_named_csv = input.file.extension() == ".csv";
+  if (blanks.width == 1 || blanks.regular <= half || blanks.regular < best.regular) {
+    return best;
+  }
+  if (best.width == 1) {  // In a .csv file this may be one column of phrases.
+    return blanks.numeric > 0 || input.file.extension() != ".csv" ? blanks : best;
+  }
   // Commas cut "1,5 2,5" into numbers and fragments, but blanks into numbers alone.
-  const bool blanks_win = best.width > 1 ? blanks.numeric > mostly + best.numeric / 2
-                                         : blanks.numeric > 0 || !is_named_csv;
-  return blanks.width > 1 && blanks.regular > mostly && blanks_win ? blanks : best;
+  const double needed = blanks.regular > best.regular ? best.numeric : std::max(best.numeric, half);
+  return blanks.numeric > needed ? blanks : best;
 }
 
 struct Votes {

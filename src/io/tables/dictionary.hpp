@@ -47,8 +47,17 @@ class Dictionary {
     std::int32_t label = -1;
   };
 
+  /// Most categories are a few letters, for which a call to `std::hash` costs more than the rest.
   static std::uint32_t hash_of(std::string_view text) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
+    if (text.size() > sizeof(std::uint64_t)) {
+      return static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
+    }
+    std::uint64_t packed = 0;
+    for (const char letter : text) {
+      packed = packed << 8 | static_cast<unsigned char>(letter);
+    }
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return static_cast<std::uint32_t>((packed ^ packed >> 32) * golden_ratio >> 32);
   }
 
   /// The slot that holds the text, or the free one where it belongs.

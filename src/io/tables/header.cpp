@@ -20,6 +20,15 @@ bool is_wordy(const Line& line) {
   return line.count(Look::word) > 0 && line.count(Look::number) == 0;
 }
 
+/// Dashes under the names, as a rule or for "no unit".
+bool is_underline(const Line& line) {
+  return std::ranges::all_of(line.cells,
+                             [](const Cell& cell) {
+                               return cell.text.find_first_not_of("-=") == std::string_view::npos;
+                             }) &&
+         line.filled() > 0;
+}
+
 Index count_looks(Lines lines, Index column, Look look) {
   return std::ranges::count(lines, look, [&](const Line& line) { return line.look(column); });
 }
@@ -58,19 +67,35 @@ Index count_titles(Lines lines, Index width) {
   return titles;
 }
 
-/// Whether its numbers go up by one, as years do, and the names that pandas makes up.
-bool counts_up(const Line& line) {
-  Index count = 0;
-  long double expected = 0;
-  for (Index column = 0; column < line.size(); ++column) {
-    if (const std::optional<Number> number = parse_number(line.cells[column].text, '.')) {
-      if (count++ > 0 && number->value != expected) {
-        return false;
+/// The differences between a line's successive numbers.
+std::vector<long double> steps_of(const Line& line) {
+  std::vector<long double> steps;
+  std::optional<Number> previous;
+  for (const Cell& cell : line.cells) {
+    if (const std::optional<Number> number = parse_number(cell.text, '.')) {
+      if (previous) {
+        steps.push_back(number->value - previous->value);
       }
-      expected = number->value + 1;
+      previous = number;
     }
   }
-  return count >= 3 || (count > 0 && line.look(0) == Look::empty && expected == count);
+  return steps;
+}
+
+/// Whether its numbers go up by one, as years do, and the names that pandas makes up.
+bool counts_up(const Line& line) {
+  const std::vector<long double> steps = steps_of(line);
+  const bool is_from_pandas =
+      line.look(0) == Look::empty && line.size() > 1 && line.cells[1].text == "0";
+  return (steps.size() >= 2 || is_from_pandas) &&
+         std::ranges::all_of(steps, [](long double step) { return step == 1; });
+}
+
+/// Whether its numbers only rise or only fall, as wavelengths and times do.
+bool is_ordered(const Line& line) {
+  const std::vector<long double> steps = steps_of(line);
+  return steps.size() >= 2 &&
+         std::ranges::all_of(steps, [&](long double step) { return step * steps.front() > 0; });
 }
 
 /// Whether the column has a few values that recur, and the first line's is not among them.
@@ -87,22 +112,29 @@ bool starts_with_header(const InputFile& file, Lines lines) {
     return true;
   }
   bool has_numbers = false;
+  Index above_numbers = 0;
+  Index above_categories = 0;
   for (Index column = 0; column < first.size(); ++column) {
     const bool numeric =
         count_looks(rest, column, Look::number) > count_looks(rest, column, Look::word);
-    if (first.look(column) == Look::word && (numeric || names_categories(first, rest, column))) {
-      return true;
-    }
     has_numbers = has_numbers || numeric;
-  }
-  if (!rest.empty() && counts_up(first) && !counts_up(rest.front())) {
-    if (first.look(0) == Look::empty) {
-      return true;
+    if (first.look(column) == Look::word) {
+      above_numbers += numeric ? 1 : 0;
+      above_categories += !numeric && names_categories(first, rest, column) ? 1 : 0;
     }
+  }
+  const Index numbers = first.count(Look::number);
+  const bool has_names = above_numbers + above_categories > 0;
+  const bool is_series = !rest.empty() && counts_up(first) && !counts_up(rest.front());
+  if ((has_names && (numbers == 0 || above_numbers > numbers || is_ordered(first))) ||
+      (is_series && first.look(0) == Look::empty)) {
+    return true;
+  }
+  if (has_names || is_series) {
     file.refuse(first.row.next, fmt::format("{} could be names or data; set header to yes or no",
                                             excerpt(first.row.text())));
   }
-  if (has_numbers || first.count(Look::number) > 0) {
+  if (has_numbers || numbers > 0) {
     return false;
   }
   // Among text alone, names are what does not come again.
@@ -190,7 +222,7 @@ Schema take_header(TextInput& input, const Dialect& dialect, Header header) {
   if (header == Header::automatic ? starts_with_header(input.file, lines)
                                   : header == Header::yes && !comment) {
     names = &lines.front();
-    lines = lines.subspan(1);
+    lines = lines.subspan(lines.size() > 1 && is_underline(lines[1]) ? 2 : 1);
   } else if (comment) {
     names = &*comment;
   }

@@ -62,7 +62,8 @@ inline constexpr int short_integer_reach = 9;
 
 /// The same for up to seven digits with an optional minus. It has no branch that depends on their
 /// count, which the processor would often mispredict.
-inline const char* parse_short_integer(const char* first, std::int32_t& value) {
+[[gnu::always_inline]] inline const char* parse_short_integer(const char* first,
+                                                              std::int32_t& value) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   const bool negative = *first == '-';
   std::uint64_t digits = 0;

@@ -106,7 +106,7 @@ bool RowScanner::next(Row& row, const char* limit) {
       last = find_arff_comment(first, line_end);
     } else if (dialect_.syntax == Syntax::libsvm) {
       last = find_byte(first, line_end, '#');
-    } else if (is_comment({first, line_end})) {
+    } else if ((*first == '#' || is_blank(*first)) && is_comment({first, line_end})) {
       last = first;
     } else if (quote_ < line_end) {
       last = line_end = end_of_quoted_row(line_end);
