@@ -1,0 +1,22 @@
+#include "cupola/learn/select_features.hpp"
+#include "support/method.hpp"
+
+namespace cupola::python {
+namespace {
+
+const Binding select_features{
+    learn::select_features,
+    {.name = "learn.select_features",
+     .doc = "Picks the k columns that together say most about a target.\n\n"
+            "Columns are picked one at a time by mRMR, JMI or DISR as FEAST defines them; ties go "
+            "to the lowest index. Whole numbers and categories are levels, real values are binned, "
+            "and missing values are a level of their own.",
+     .inputs = {{"X", "Samples in rows: an array, a sparse matrix or a data frame."},
+                {.name = "y",
+                 .help = "The target of each sample, or the name of a column to take out of X.",
+                 .column_of = "X"},
+                {"k", "The number of columns to pick."}},
+     .positional_options = 1}};
+
+}  // namespace
+}  // namespace cupola::python
