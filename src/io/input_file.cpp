@@ -192,7 +192,7 @@ void InputFile::refuse(std::string_view problem) const {
 
 void InputFile::refuse(const char* where, std::string_view problem) const {
   const Index breaks =
-      std::max(std::count(bytes_.data(), where, '\n'), std::count(bytes_.data(), where, '\r'));
+      std::max(std::count(bytes_.begin(), where, '\n'), std::count(bytes_.begin(), where, '\r'));
   throw InvalidInput(fmt::format("{}, line {}: {}", name_, breaks + 1, problem));
 }
 
