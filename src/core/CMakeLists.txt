@@ -7,8 +7,8 @@ else()
 endif()
 
 cupola_folder(core
-  SOURCES array.cpp context.cpp cuda_library.cpp queue.cpp record.cpp sparse_matrix.cpp system.cpp
-          tensor.cpp threads.cpp tuning.cpp ${runtime}
+  SOURCES array.cpp context.cpp cuda_library.cpp host_queue.cpp queue.cpp record.cpp
+          sparse_matrix.cpp system.cpp tensor.cpp threads.cpp tuning.cpp ${runtime}
   LIBRARIES fmt::fmt TBB::tbb PkgConfig::highway ${CMAKE_DL_LIBS}
             $<$<BOOL:${CUPOLA_CUDA}>:CUDA::cudart_static>)
 

@@ -76,7 +76,7 @@ std::vector<Device> parse_devices(std::string_view list) {
   return devices;
 }
 
-const ContextOptions& checked(const ContextOptions& options) {
+ContextOptions checked(const ContextOptions& options) {
   if (options.threads < 0) {
     throw InvalidInput(fmt::format("threads must be 0 (all) or more, not {}", options.threads));
   }
@@ -208,6 +208,8 @@ void Context::synchronize() {
 }
 
 void Context::release_memory() {
+  state_->host->release_memory();
+  host_queue().release_memory();
   for (const auto& [ordinal, queue] : state_->gpus) {
     queue->release_memory();
   }

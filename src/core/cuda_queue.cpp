@@ -98,7 +98,7 @@ class CudaQueue final : public Queue {
     return memory;
   }
 
-  void release(void* memory) noexcept override {
+  void release(void* memory, Index /*bytes*/) noexcept override {
     if (!is_forked_child()) {
       const DeviceScope scope(device());
       cudaFreeAsync(memory, stream_);

@@ -8,10 +8,10 @@ namespace cupola {
 namespace {
 
 /// Long enough to hide the cost of queueing a copy, and short enough to pin quickly.
-const Index slot_bytes = getenv("RING_KB") ? atol(getenv("RING_KB")) << 10 : Index{2} << 20;
+constexpr Index slot_bytes = Index{2} << 20;
 
 /// Enough to fill PCIe 5.
-const int most_threads = getenv("RING_T") ? atoi(getenv("RING_T")) : 8;
+constexpr int most_threads = 8;
 
 }  // namespace
 

@@ -1,67 +1,12 @@
 #include "cupola/core/queue.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 
-#include "core/queues.hpp"
 #include "cupola/core/error.hpp"
 
 namespace cupola {
-namespace {
-
-class HostQueue final : public Queue {
- public:
-  explicit HostQueue(Index limit) : Queue(Device::cpu(), limit) {}
-
-  void copy(void* destination, const void* source, Index bytes) override {
-    if (bytes > 0) {
-      std::memcpy(destination, source, bytes);
-    }
-  }
-
-  void clear(void* destination, Index bytes) override {
-    if (bytes > 0) {
-      std::memset(destination, 0, bytes);
-    }
-  }
-
- private:
-  void* reserve(Index bytes) override {
-    // Faulting in small pages costs more than most first passes over a large array.
-    constexpr Index huge_page = Index{2} << 20;
-    const bool large = bytes >= 2 * huge_page;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0) {
-      return nullptr;
-    }
-    if (large) {
-      madvise(memory, bytes, MADV_HUGEPAGE);
-    }
-    return memory;
-  }
-
-  void release(void* memory) noexcept override { std::free(memory); }
-
-  Index free_bytes() const override {
-    static const Index physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return std::max<Index>(physical - allocated_bytes(), 0);
-  }
-
-  void copy_in(void* destination, const void* source, Index bytes) override {
-    copy(destination, source, bytes);
-  }
-
-  void copy_out(void* destination, const void* source, Index bytes) override {
-    copy(destination, source, bytes);
-  }
-};
-
-}  // namespace
 
 std::shared_ptr<std::byte> Queue::allocate(Index bytes) {
   if (bytes == 0) {
@@ -76,7 +21,7 @@ std::shared_ptr<std::byte> Queue::allocate(Index bytes) {
   }
   peak_ = std::max(peak_.load(), allocated_ += bytes);
   return {memory, [queue = shared_from_this(), bytes](std::byte* released) {
-            queue->release(released);
+            queue->release(released, bytes);
             queue->allocated_ -= bytes;
           }};
 }
@@ -106,15 +51,6 @@ void Queue::download(void* host_destination, const void* source, Index bytes) {
 
 Transfers Queue::transfers() const {
   return {uploads_, downloads_, uploaded_bytes_, downloaded_bytes_};
-}
-
-std::shared_ptr<Queue> make_host_queue(Index limit) {
-  return std::make_shared<HostQueue>(limit);
-}
-
-Queue& host_queue() {
-  static const std::shared_ptr<Queue> queue = make_host_queue(0);
-  return *queue;
 }
 
 }  // namespace cupola

@@ -6,6 +6,8 @@
 #include <limits>
 #include <numeric>
 
+#include "cupola/core/array.hpp"
+
 namespace cupola {
 namespace {
 
@@ -83,8 +85,8 @@ bool check_entries(const SparseMatrix& matrix, const IndexReader& offsets,
 template <class Stored>
 struct Columns {
   std::vector<Index> offsets;
-  std::vector<std::int32_t> rows;
-  std::vector<Stored> values;
+  View<std::int32_t> rows;
+  View<Stored> values;
 };
 
 /// Sorts each column by row and adds up the entries of one position.
@@ -111,48 +113,68 @@ void merge_duplicates(Columns<Stored>& columns) {
   columns.offsets.back() = kept;
 }
 
-template <class Source>
-SparseMatrix convert(const SparseMatrix& matrix, const IndexReader& offsets,
-                     const IndexReader& indices, bool ascending) {
-  using Stored = std::conditional_t<std::is_integral_v<Source>, Index, double>;
+/// Calls `use(row, column, entry)` for every entry, and for those of one column in order. Each
+/// thread owns a range of columns, which for a matrix by rows it has to find in every row.
+template <class Use>
+void for_each_entry(Context& context, const SparseMatrix& matrix, const IndexReader& offsets,
+                    const IndexReader& indices, bool ascending, const Use& use) {
+  constexpr Index lines_a_poll = 4096;
   const bool by_rows = matrix.order == SparseMatrix::Order::rows;
-  const auto for_each_entry = [&](const auto& use) {
-    for (Index line = 0; line + 1 < offsets.size(); ++line) {
-      for (Index entry = offsets[line], end = offsets[line + 1]; entry < end; ++entry) {
-        use(by_rows ? line : indices[entry], by_rows ? indices[entry] : line, entry);
+  const Index tasks = std::clamp<Index>(indices.size() >> 16, 1, context.threads());
+  context.parallel(tasks, [&](Index task) {
+    const Index low = matrix.columns * task / tasks;
+    const Index high = matrix.columns * (task + 1) / tasks;
+    for (Index line = by_rows ? 0 : low; line < (by_rows ? matrix.rows : high); ++line) {
+      Index entry = offsets[line];
+      Index end = offsets[line + 1];
+      if (by_rows && ascending && tasks > 1) {
+        entry = partition_point(entry, end, [&](Index i) { return indices[i] < low; });
+        end = nearby_partition_point(entry, end, [&](Index i) { return indices[i] < high; });
+      }
+      for (; entry < end; ++entry) {
+        const Index column = by_rows ? indices[entry] : line;
+        if (column >= low && column < high) {
+          use(by_rows ? line : indices[entry], column, entry);
+        }
+      }
+      if (line % lines_a_poll == 0) {
+        context.poll();
       }
     }
-  };
-
-  Columns<Stored> columns;
-  columns.offsets.resize(matrix.columns + 1);
-  for_each_entry([&](Index, Index column, Index) { ++columns.offsets[column + 1]; });
-  std::partial_sum(columns.offsets.begin(), columns.offsets.end(), columns.offsets.begin());
-  columns.rows.resize(columns.offsets.back());
-  columns.values.resize(columns.offsets.back());
-
-  const auto* values = static_cast<const Source*>(matrix.values.data);
-  const Index stride = matrix.values.strides[0];
-  std::vector<Index> next = columns.offsets;
-  for_each_entry([&](Index row, Index column, Index entry) {
-    using Widened = std::conditional_t<std::is_class_v<Source>, float, Stored>;
-    columns.rows[next[column]] = static_cast<std::int32_t>(row);
-    columns.values[next[column]++] = static_cast<Widened>(values[entry * stride]);
   });
+}
+
+template <class Source>
+SparseMatrix convert(Context& context, const SparseMatrix& matrix, const IndexReader& offsets,
+                     const IndexReader& indices, bool ascending) {
+  using Stored = std::conditional_t<std::is_integral_v<Source>, Index, double>;
+  using Widened = std::conditional_t<std::is_class_v<Source>, float, Stored>;
+  std::vector<Index> next(matrix.columns + 1);
+  for_each_entry(context, matrix, offsets, indices, ascending,
+                 [&](Index, Index column, Index) { ++next[column + 1]; });
+  std::partial_sum(next.begin(), next.end(), next.begin());
+
+  Array<std::int32_t> rows(next.back());
+  Array<Stored> values(next.back());
+  Columns<Stored> columns{next, rows.write(), values.write()};
+  const auto* source = static_cast<const Source*>(matrix.values.data);
+  const Index stride = matrix.values.strides[0];
+  for_each_entry(context, matrix, offsets, indices, ascending,
+                 [&](Index row, Index column, Index entry) {
+                   const Index place = next[column]++;
+                   columns.rows.data[place] = static_cast<std::int32_t>(row);
+                   columns.values.data[place] = static_cast<Widened>(source[entry * stride]);
+                 });
   if (!ascending) {
     merge_duplicates(columns);
   }
-  return {SparseMatrix::Order::columns,
-          matrix.rows,
-          matrix.columns,
-          std::move(columns.offsets),
-          std::move(columns.rows),
-          std::move(columns.values)};
+  return {SparseMatrix::Order::columns, matrix.rows, matrix.columns, std::move(columns.offsets),
+          rows, values};
 }
 
 }  // namespace
 
-SparseMatrix by_columns(const SparseMatrix& matrix) {
+SparseMatrix by_columns(Context& context, const SparseMatrix& matrix) {
   check_shape(matrix);
   const IndexReader offsets(matrix.offsets, "offsets");
   const IndexReader indices(matrix.indices, "indices");
@@ -164,9 +186,14 @@ SparseMatrix by_columns(const SparseMatrix& matrix) {
   }
   SparseMatrix converted;
   visit_real(matrix.values.type, [&]<class Source>(Source) {
-    converted = convert<Source>(matrix, offsets, indices, ascending);
+    converted = convert<Source>(context, matrix, offsets, indices, ascending);
   });
   return converted;
+}
+
+SparseMatrix by_columns(const SparseMatrix& matrix) {
+  Context serial({.device = "cpu", .threads = 1});
+  return by_columns(serial, matrix);
 }
 
 }  // namespace cupola

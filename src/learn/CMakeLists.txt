@@ -1,6 +1,6 @@
 cupola_folder(learn
   SOURCES select_features/select_features.cpp select_features/encode.cpp
-          select_features/encode_sparse.cpp select_features/kinds.cpp select_features/spans.cpp
+          select_features/encode_sparse.cpp select_features/kinds.cpp select_features/steps.cpp
           select_features/simd.cpp select_features/cuda.cu
   KERNELS select_features/stage_kernels.cpp select_features/pack_kernels.cpp
           select_features/pivot_kernels.cpp select_features/count_kernels.cpp

@@ -20,7 +20,7 @@ class MockGpu final : public Queue {
 
  private:
   void* reserve(Index bytes) override { return std::malloc(bytes); }
-  void release(void* memory) noexcept override { std::free(memory); }
+  void release(void* memory, Index /*bytes*/) noexcept override { std::free(memory); }
   Index free_bytes() const override { return 1 << 30; }
   void copy_in(void* to, const void* from, Index bytes) override { copy(to, from, bytes); }
   void copy_out(void* to, const void* from, Index bytes) override { copy(to, from, bytes); }

@@ -105,7 +105,7 @@ TEST_P(Select, EqualsTheDefinitionAtAwkwardSizes) {
   for (const Index rows : {2, 33, 513, 2049}) {
     for (const int classes : {2, 7}) {
       SCOPED_TRACE(::testing::Message() << rows << " rows, " << classes << " classes");
-      const Case data = make_case(rows, classes, {1, 2, 3, 4, 5, 8, 9, 16, 17, 40, 2});
+      const Case data = make_case(rows, classes, {1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 40, 2});
       expect_oracle(context(), by_rows<std::int16_t>(data), data, data.width());
     }
   }
@@ -172,16 +172,16 @@ TEST_P(Select, TiesGoToTheLowestIndex) {
 }
 
 TEST_P(Select, ATableLargerThanTheMemoryLimitStreamsThrough) {
-  constexpr Index limit = 3 << 20;
-  std::vector<int> levels(1200, 16);
-  std::fill_n(levels.begin(), 500, 100);
+  constexpr Index limit = 1 << 20;
+  std::vector<int> levels(800, 16);
+  std::fill_n(levels.begin(), 400, 40);
   levels.back() = 5000;
-  const Case data = make_case(8000, 3, levels);
+  const Case data = make_case(3000, 3, levels);
   const auto matrix = by_rows<std::int16_t>(data);
   const SelectOptions options{.method = Criterion::jmi};
   Context small({.device = GetParam().device, .memory_limit = limit});
-  const Selection found = select_features(small, matrix, data.target, 4, options);
-  const Selection expected = select_features(context(), matrix, data.target, 4, options);
+  const Selection found = select_features(small, matrix, data.target, 3, options);
+  const Selection expected = select_features(context(), matrix, data.target, 3, options);
   EXPECT_EQ(found.indices.to_vector(), expected.indices.to_vector());
   EXPECT_EQ(found.scores.to_vector(), expected.scores.to_vector());
   // On the CPU the packed table, at most a byte a cell, is held besides.

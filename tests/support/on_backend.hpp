@@ -13,6 +13,7 @@
 #define CUPOLA_BACKEND_VARIANTS cupola::testing::cpu_variants()
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define CUPOLA_KERNEL_SUITE_NAMED(suite)    \
   using suite = cupola::testing::OnVariant; \
   CUPOLA_TEST_ON(suite, CUPOLA_BACKEND_VARIANTS)
@@ -23,6 +24,7 @@
     ::name(cupola::exec::Backend(context())); \
   }                                           \
   void name(cupola::exec::Backend on)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define CUPOLA_KERNEL_SUITE(suite) CUPOLA_KERNEL_SUITE_NAMED(CUPOLA_BACKEND_SUITE(suite))
 

@@ -50,7 +50,7 @@ std::filesystem::path data_file(const std::string& name);
 
 /// Matches a callable that throws `Exception` with all of `words` in its message.
 template <class Exception, class... Words>
-auto throws(Words... words) {
+auto throws(const Words&... words) {
   return ::testing::ThrowsMessage<Exception>(::testing::AllOf(::testing::HasSubstr(words)...));
 }
 

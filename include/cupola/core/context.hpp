@@ -89,7 +89,7 @@ class Context {
   /// Waits for every GPU that this context has used.
   void synchronize();
 
-  /// Returns the unused memory of its pools to the GPUs.
+  /// Returns the unused memory of its pools to the GPUs and the system.
   void release_memory();
 
   Transfers transfers() const;

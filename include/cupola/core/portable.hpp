@@ -12,13 +12,17 @@
 #define CUPOLA_FN
 #endif
 
-/// Unrolls the next loop, so that the small arrays it indexes stay in registers.
+/// Before a short loop of fixed length. Both unroll it on a GPU, so that the arrays it indexes stay
+/// in registers. On the CPU the second keeps it a loop, which is what GCC vectorises best.
 #if defined(__CUDA_ARCH__)
 #define CUPOLA_UNROLL _Pragma("unroll")
+#define CUPOLA_VECTORISE _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define CUPOLA_UNROLL
+#define CUPOLA_VECTORISE
 #else
 #define CUPOLA_UNROLL _Pragma("GCC unroll 32")
+#define CUPOLA_VECTORISE _Pragma("GCC unroll 1")
 #endif
 
 namespace cupola {

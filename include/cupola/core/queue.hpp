@@ -29,7 +29,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   Device device() const { return device_; }
 
-  /// Uninitialised memory aligned to 64 bytes or more, released with its last pointer.
+  /// Uninitialised memory aligned to 128 bytes or more, released with its last pointer.
   std::shared_ptr<std::byte> allocate(Index bytes);
 
   /// The bytes that a method may plan to allocate now. Asking a GPU takes some microseconds.
@@ -57,7 +57,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
  protected:
   /// Null if there is no room.
   virtual void* reserve(Index bytes) = 0;
-  virtual void release(void* memory) noexcept = 0;
+  virtual void release(void* memory, Index bytes) noexcept = 0;
   virtual Index free_bytes() const = 0;
   virtual void copy_in(void* destination, const void* host_source, Index bytes) = 0;
   virtual void copy_out(void* host_destination, const void* source, Index bytes) = 0;

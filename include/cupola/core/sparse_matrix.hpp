@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cupola/core/context.hpp"
 #include "cupola/core/tensor.hpp"
 
 namespace cupola {
@@ -26,6 +27,9 @@ inline constexpr Index max_sparse_columns = Index{1} << 26;
 /// The same matrix by columns, with `int64_t` offsets and ascending, distinct `int32_t` indices.
 /// Values are `int64_t` if they were integers or booleans, and `double` otherwise. A matrix that
 /// is so already is not copied. Throws `InvalidInput` if the index arrays are corrupt.
+SparseMatrix by_columns(Context& context, const SparseMatrix& matrix);
+
+/// The same on the calling thread.
 SparseMatrix by_columns(const SparseMatrix& matrix);
 
 }  // namespace cupola

@@ -33,58 +33,68 @@ __device__ void add_count(Count* total, unsigned count) {
   atomicAdd(reinterpret_cast<Word*>(total), Word{count});
 }
 
+/// Items whose loads a thread has in flight together.
+inline constexpr int histogram_batch = 8;
+
+/// Calls `tally` with the bin of each of the block's items. A warp takes consecutive items, so that
+/// the loads of a batch differ only by constant offsets.
+template <class Bin, class Tally>
+__device__ void for_each_bin(Index row, Index first, Index last, const Bin& bin, Tally tally) {
+  constexpr int warp_items = 32 * histogram_batch;
+  Index i = first + threadIdx.x / 32 * warp_items + threadIdx.x % 32;
+  for (; i + warp_items - 32 < last; i += blockDim.x * histogram_batch) {
+    decltype(bin(row, i)) found[histogram_batch];
+#pragma unroll
+    for (int item = 0; item < histogram_batch; ++item) {
+      found[item] = bin(row, i + item * 32);
+    }
+#pragma unroll
+    for (int item = 0; item < histogram_batch; ++item) {
+      tally(found[item]);
+    }
+  }
+  for (; i < last; i += 32) {
+    tally(bin(row, i));
+  }
+}
+
 /// A block counts one span of one row into one window of its bins. Shared atomics bound it.
 template <class Count, class Bin>
 __global__ void __launch_bounds__(histogram_threads)
     histogram_kernel(HistogramPlan plan, View<Count, 2> counts, Bin bin) {
-  constexpr int batch = 8;  // Items whose loads are in flight together.
+  // Unsigned, so that one comparison finds a bin on either side of the window.
+  using Cell = std::make_unsigned_t<decltype(bin(0, 0) + 0)>;
   extern __shared__ unsigned tallies[];
   const Index run = blockIdx.x / plan.windows;
   const Index row = run / plan.splits;
   const Index first = run % plan.splits * plan.span;
   const Index last = lesser(plan.length, first + plan.span);
-  const Index lowest = Index{blockIdx.x % plan.windows} * plan.window;
+  const int lowest = static_cast<int>(blockIdx.x % plan.windows) * plan.window;
   const Index bins = counts.shape[1] - lowest;
-  const auto width =
-      static_cast<std::uint64_t>(plan.window > 0 ? lesser<Index>(plan.window, bins) : bins);
-  const int threads = blockDim.x;
   Count* totals = &counts(row, lowest);
+  if (plan.window == 0) {
+    for_each_bin(row, first, last, bin, [&](Index found) {
+      if (found >= 0 && found < bins) {
+        add_count(totals + found, 1U);
+      }
+    });
+    return;
+  }
 
-  for (int cell = threadIdx.x; cell < plan.window * plan.copies; cell += threads) {
+  const int stride = plan.window + 1;  // The last tally takes the strays, which saves a branch.
+  for (int cell = threadIdx.x; cell < stride * plan.copies; cell += blockDim.x) {
     tallies[cell] = 0;
   }
   __syncthreads();
-  unsigned* own = tallies + (threadIdx.x / 32 & (plan.copies - 1)) * plan.window;
-  const auto tally = [&](Index found) {
-    const auto cell = static_cast<std::uint64_t>(found - lowest);
-    if (cell < width) {
-      if (plan.window > 0) {
-        atomicAdd(own + cell, 1U);
-      } else {
-        add_count(totals + cell, 1U);
-      }
-    }
-  };
-  Index i = first + threadIdx.x;
-  for (; i + (batch - 1) * threads < last; i += batch * threads) {
-    decltype(bin(row, i)) found[batch];
-#pragma unroll
-    for (int item = 0; item < batch; ++item) {
-      found[item] = bin(row, i + item * threads);
-    }
-#pragma unroll
-    for (int item = 0; item < batch; ++item) {
-      tally(found[item]);
-    }
-  }
-  for (; i < last; i += threads) {
-    tally(bin(row, i));
-  }
+  unsigned* own = tallies + (threadIdx.x / 32 & (plan.copies - 1)) * stride;
+  for_each_bin(row, first, last, bin, [&](Cell found) {
+    atomicAdd(own + static_cast<int>(lesser<Cell>(found - lowest, plan.window)), 1U);
+  });
   __syncthreads();
-  for (int cell = threadIdx.x; cell < lesser<Index>(plan.window, bins); cell += threads) {
+  for (int cell = threadIdx.x; cell < lesser<Index>(plan.window, bins); cell += blockDim.x) {
     unsigned count = 0;
     for (int copy = 0; copy < plan.copies; ++copy) {
-      count += tallies[copy * plan.window + cell];
+      count += tallies[copy * stride + cell];
     }
     if (count != 0) {
       add_count(totals + cell, count);
@@ -99,7 +109,7 @@ void count_bins(Gpu on, View<Count, 2> counts, Index length, Bin bin) {
   const GpuInfo& gpu = cuda_info().gpus[on.device().ordinal];
   const Index rows = counts.shape[0];
   const Index bins = counts.shape[1];
-  const Index windows = divide_up(bins, gpu.shared_bytes / Index{sizeof(unsigned)});
+  const Index windows = divide_up(bins, gpu.shared_bytes / Index{sizeof(unsigned)} - 1);
 
   HistogramPlan plan{length, 0, 0, 0, 1, 1};
   if (windows <= most_windows && bins <= 2 * length) {
@@ -112,17 +122,18 @@ void count_bins(Gpu on, View<Count, 2> counts, Index length, Bin bin) {
   while (plan.copies < threads / 32 && 2 * plan.copies * plan.window <= small_cells) {
     plan.copies *= 2;
   }
-  // Enough blocks for several waves, each with enough items to repay its tallies.
+  // Enough blocks for a few waves, each with enough items to repay its tallies.
   const Index least_span = greater<Index>(16 * threads, Index{4} * plan.window * plan.copies);
-  const Index wanted = divide_up(64 * gpu.multiprocessors, rows);
+  const Index blocks = (threads == histogram_threads ? 3 : 64) * gpu.multiprocessors;
+  const Index wanted = divide_up(blocks, rows * plan.windows);
   plan.span =
-      round_up(lesser(greater(divide_up(length, wanted), least_span), Index{1} << 31), 8 * threads);
+      round_up(lesser(greater(divide_up(length, wanted), least_span), Index{1} << 31), histogram_batch * threads);
   plan.splits = divide_up(length, plan.span);
 
   on.queue().clear(counts.data, counts.size() * Index{sizeof(Count)});
   launch(on, histogram_kernel<Count, Bin>,
          {rows * plan.splits * plan.windows, threads,
-          plan.window * plan.copies * Index{sizeof(unsigned)}},
+          (plan.window + 1) * plan.copies * Index{sizeof(unsigned)}},
          plan, counts, bin);
 }
 

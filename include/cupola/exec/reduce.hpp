@@ -136,7 +136,7 @@ T reduce_run(Index row, Index first, Index last, T identity, const Map& map,
       T partial[lanes];
       std::fill_n(partial, lanes, identity);
       for (; first + lanes <= last; first += lanes) {
-#pragma GCC unroll 1
+        CUPOLA_VECTORISE
         for (int lane = 0; lane < lanes; ++lane) {
           partial[lane] = combine(partial[lane], static_cast<T>(map(row, first + lane)));
         }

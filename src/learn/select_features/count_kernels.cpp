@@ -34,10 +34,9 @@ void in_batches(Backend on, const Kind& kind, Index bytes, Index column_bytes, c
 void fill_from_planes(Backend on, View<const Column> columns, int planes, Pivot& pivot,
                       Tables tables) {
   on.queue().clear(tables.data, tables.size() * Index{sizeof(std::uint32_t)});
-  count_planes(on,
-               {columns, planes, static_cast<int>(tables.shape[1]), pivot.classes->spans.read(on),
-                Pivots::masks(on, pivot), static_cast<int>(pivot.levels),
-                static_cast<int>(pivot.classes->count()), tables.data});
+  const PlaneJob job{columns, planes, static_cast<int>(tables.shape[1]), Pivots::masks(on, pivot),
+                     static_cast<int>(pivot.levels), static_cast<int>(pivot.classes->count()), tables.data};
+  count_planes(on, job, pivot.classes->steps);
 }
 
 template <Layout Stored>
@@ -96,7 +95,7 @@ void count_in_tables(Backend on, const Kind& kind, Pivot& pivot, const CountJob&
   const Index table_bytes = kind.levels * groups * Index{sizeof(std::uint32_t)};
   const Index wanted = greater(cached_table_bytes, table_bytes * on.context().threads());
   const bool from_planes = kind.layout == Layout::planes && pivot.levels <= most_masks &&
-                           pivot.classes->spans.size() > 0;
+                           pivot.classes->steps.size() > 0;
   Array<std::uint32_t, 3> storage;
   in_batches(on, kind, lesser(wanted, job.buffer_bytes / 2), table_bytes,
              [&](View<const Column> columns) {
@@ -137,31 +136,44 @@ void write_keys(Backend on, View<const Column> columns, const std::int32_t* grou
   });
 }
 
-/// Each run of equal keys is a cell of the table. If there are `sizes`, the columns are sparse:
-/// `base` is what they would give with no entries, and each group that has some is corrected.
+/// How many keys just before `i` equal it, once their lowest `bits` are dropped.
+template <class Key>
+CUPOLA_FN Index equals_before(const Key* sorted, Index i, int bits) {
+  return nearby_partition_point(0, i, [&](Index back) {
+    return sorted[i - 1 - back] >> bits == sorted[i] >> bits;
+  });
+}
+
+/// Each run of equal keys is a cell of the table, and its n-th key adds T(n) - T(n - 1). If there
+/// are `sizes` the columns are sparse: `base` is what they would give with no entries, and each key
+/// also takes one row from the zeros of its group.
 template <class Key>
 void add_up_runs(Backend on, View<const Column> columns, View<const Key, 2> keys, int bits,
                  Key unused, const std::uint32_t* sizes, Sums base, bool by_class, CountJob job) {
+  constexpr Index tile_keys = Backend::is_gpu ? 8 : 256;
   const Index length = keys.shape[1];
   const Index* n_log_n = job.n_log_n.data;
   exec::reduce_rows(
-      on, keys.shape, Sums{},
-      [=] CUPOLA_FN(Index column, Index i) {
+      on, {columns.size(), divide_up(length, tile_keys)}, Sums{},
+      [=] CUPOLA_FN(Index column, Index tile) {
         const Key* sorted = keys.data + column * length;
-        const Key key = sorted[i];
-        if (key == unused || (i > 0 && sorted[i - 1] == key)) {
-          return Sums{};
-        }
-        const Index end =
-            nearby_partition_point(i + 1, length, [&](Index j) { return sorted[j] == key; });
-        Sums sums{n_log_n[end - i], 0, 1};
-        const Key group = key >> bits;
-        if (sizes != nullptr && (i == 0 || sorted[i - 1] >> bits != group)) {
-          const Index group_end = nearby_partition_point(
-              end, length, [&](Index j) { return sorted[j] >> bits == group; });
-          const Index zeros = sizes[group] - (group_end - i);
-          sums.pair += n_log_n[zeros] - n_log_n[sizes[group]];
-          sums.occupied -= zeros == 0 ? 1 : 0;
+        const Index first = tile * tile_keys;
+        const Index last = lesser(length, first + tile_keys);
+        Index in_cell = equals_before(sorted, first, 0);
+        Index in_group = sizes != nullptr ? equals_before(sorted, first, bits) : 0;
+        Key previous = sorted[first];
+        Sums sums;
+        for (Index i = first; i < last && sorted[i] != unused; previous = sorted[i++]) {
+          // Masks, since a branch here would be mispredicted.
+          in_cell = (in_cell & -Index{sorted[i] == previous}) + 1;
+          sums.pair += n_log_n[in_cell] - n_log_n[in_cell - 1];
+          sums.occupied += in_cell == 1 ? 1 : 0;
+          if (sizes != nullptr) {
+            in_group = (in_group & -Index{sorted[i] >> bits == previous >> bits}) + 1;
+            const Index zeros = sizes[sorted[i] >> bits] - in_group;
+            sums.pair += n_log_n[zeros] - n_log_n[zeros + 1];
+            sums.occupied -= zeros == 0 ? 1 : 0;
+          }
         }
         return sums;
       },
@@ -172,7 +184,8 @@ void add_up_runs(Backend on, View<const Column> columns, View<const Key, 2> keys
           sums = base + found;
         }
         sums.triple = base.pair + found.pair;
-      });
+      },
+      exec::Grain::for_cost(tile_keys));
 }
 
 Sums sums_of_groups(Backend on, View<const std::uint32_t> sizes, View<const Index> n_log_n) {
@@ -221,10 +234,11 @@ void count_by_sorting(Backend on, const Kind& kind, Pivot& pivot, bool by_class,
 }  // namespace
 
 void count(Backend on, const Kind& kind, Pivot& pivot, const CountJob& job) {
-  // Sorting a key costs about as much as clearing and reading eight cells of a table.
+  // Sorting a key costs about as much as this many cells of a table, and classes take two sorts.
+  constexpr Index cells_a_key = Backend::is_gpu ? 16 : 6;
   const Index classes = pivot.classes->count();
-  const Index most_cells =
-      lesser<Index>(lesser(8 * kind.length + 64, job.buffer_bytes / 8), INT32_MAX);
+  const Index even_cells = cells_a_key * (kind.length + 8) * (classes > 1 ? 2 : 1);
+  const Index most_cells = lesser<Index>(lesser(even_cells, job.buffer_bytes / 8), INT32_MAX);
   if (pivot.is_direct(classes) && kind.levels * pivot.levels * classes <= most_cells) {
     count_in_tables(on, kind, pivot, job);
     return;

@@ -48,7 +48,11 @@ void encode_dense(Context& context, const Plan& plan, const Family& family,
   Index column_bytes = 0;
   visit_real(family.type, [&]<class T>(T) { column_bytes = plan.runs() * sizeof(Run<Staged<T>>); });
   const Index columns = std::ssize(family.sources);
-  const Index fitting = plan.buffer_bytes / 2 / (column_bytes + bookkeeping_bytes);
+  // On the host, a small batch is still in the cache when it is packed or uploaded.
+  const Index host_bytes = std::max(Index{32} << 20, 128 * plan.rows);
+  const Index batch_bytes =
+      family.device.is_gpu() ? plan.buffer_bytes / 2 : std::min(plan.buffer_bytes / 2, host_bytes);
+  const Index fitting = batch_bytes / (column_bytes + bookkeeping_bytes);
   // Whole cache lines of a row are read fastest.
   const Index width = std::clamp<Index>(fitting < 64 ? fitting : fitting / 64 * 64, 1, columns);
 
@@ -104,7 +108,7 @@ PackedTable encode(Context& context, const Plan& plan, const io::Table& table,
         positions = inverse(order, plan.rows);
       }
       const auto& sparse = std::get<SparseMatrix>(part.cells);
-      encode_sparse(context, plan, by_columns(sparse), first_feature, positions,
+      encode_sparse(context, plan, by_columns(context, sparse), first_feature, positions,
                     rule_for(sparse.values.type, part.categorical, options), packed);
       advance(part.columns());
     }

@@ -16,6 +16,7 @@ std::vector<Kind> gather_kinds(Queue& queue, const std::vector<const Shelf*>& sh
     }
   }
   std::vector<Kind> kinds;
+  kinds.reserve(alike.size());
   for (const auto& [key, columns] : alike) {
     kinds.push_back({Array<Column>(columns), columns.front().layout, columns.front().bits,
                      std::ranges::max(columns, {}, &Column::levels).levels,

@@ -96,41 +96,64 @@ struct Coding {
 
   CUPOLA_FN Index levels() const { return Index{values} + (missing ? 1 : 0); }
 
-  /// Codes `Count` values at once, in loops that vectorise.
-  template <int Count>
-  CUPOLA_FN void encode(const V (&cells)[Count], std::int32_t (&codes)[Count]) const {
-    CUPOLA_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      const V offset = bounds == nullptr && !is_missing(cells[i]) ? cells[i] - low : 0;
-      codes[i] = static_cast<std::int32_t>(offset);
+  /// The code of one value.
+  CUPOLA_FN std::int32_t encode(V value) const {
+    if (bounds == nullptr || is_missing(value)) {
+      return subtract(value);
     }
-    if (bounds != nullptr && values <= short_span) {
-      for (int level = 1; level < values; ++level) {
-        const V bound = bounds[level - 1];
-        CUPOLA_UNROLL
-        for (int i = 0; i < Count; ++i) {
-          codes[i] += cells[i] >= bound ? 1 : 0;
-        }
+    return static_cast<std::int32_t>(
+        partition_point(0, values - 1, [&](Index i) { return bounds[i] <= value; }));
+  }
+
+  CUPOLA_FN std::int32_t subtract(V value) const {
+    const V offset = is_missing(value) ? static_cast<V>(values) : static_cast<V>(value - low);
+    return static_cast<std::int32_t>(offset);
+  }
+
+  /// The codes of a run, where there are no bounds.
+  CUPOLA_FN Run<std::uint8_t> subtract(const Run<V>& cells) const {
+    if constexpr (sizeof(V) == 1) {
+      auto quads = copy_bits<Quads>(cells);
+      for (std::uint32_t& word : quads.word) {
+        word -= low * 0x01010101U;  // No byte borrows, since `low` is the least.
       }
-    } else if (bounds != nullptr) {
-      for (int left = values; left > 1; left -= left / 2) {
-        CUPOLA_UNROLL
-        for (int i = 0; i < Count; ++i) {
-          codes[i] += cells[i] >= bounds[codes[i] + left / 2 - 1] ? left / 2 : 0;
-        }
+      return copy_bits<Run<std::uint8_t>>(quads);
+    } else {
+      Run<std::uint8_t> codes;
+      CUPOLA_VECTORISE
+      for (int i = 0; i < run_rows; ++i) {
+        codes.cell[i] = static_cast<std::uint8_t>(subtract(cells.cell[i]));
       }
-    }
-    CUPOLA_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      codes[i] = is_missing(cells[i]) ? values : codes[i];
+      return codes;
     }
   }
 
-  CUPOLA_FN std::int32_t encode(V value) const {
-    const V cells[1] = {value};
-    std::int32_t codes[1];
-    encode(cells, codes);
-    return codes[0];
+  /// The codes of a run, where there are bounds. All its cells take each step together.
+  template <class Cell>
+  CUPOLA_FN Run<std::int32_t> search(const Run<Cell>& cells) const {
+    Run<std::int32_t> codes{};
+    if (values <= short_span) {
+      for (int level = 1; level < values; ++level) {
+        const V bound = bounds[level - 1];
+        CUPOLA_VECTORISE
+        for (int i = 0; i < run_rows; ++i) {
+          codes.cell[i] += cells.cell[i] >= bound ? 1 : 0;
+        }
+      }
+    } else {
+      for (int left = values; left > 1; left -= left / 2) {
+        CUPOLA_UNROLL
+        for (int i = 0; i < run_rows; ++i) {
+          const bool above = cells.cell[i] >= bounds[codes.cell[i] + left / 2 - 1];
+          codes.cell[i] += left / 2 & -static_cast<int>(above);
+        }
+      }
+    }
+    CUPOLA_VECTORISE
+    for (int i = 0; i < run_rows; ++i) {
+      codes.cell[i] = is_missing(cells.cell[i]) ? values : codes.cell[i];
+    }
+    return codes;
   }
 };
 

@@ -48,14 +48,15 @@ Array<Coding<V>> survey(Backend on, Cells<V> cells, Rule rule) {
       [=] CUPOLA_FN(Index column, Index run) {
         const Run<V> values = cells(column, run);
         Survey<V> found = empty;
-        for (const V value : values.cell) {
-          found.add(value, rule.whole_limit);
+        CUPOLA_VECTORISE
+        for (int i = 0; i < run_rows; ++i) {
+          found.add(values.cell[i], rule.whole_limit);
         }
         return found;
       },
       exec::Plus{},
       [=] CUPOLA_FN(Index column, const Survey<V>& found) {
-        auto coding = Coding<V>::from(found, rule, 256);
+        auto coding = Coding<V>::from(found, rule, 256 - found.missing);
         if (coding.values > short_span && !fills_span(cells, column, coding)) {
           coding.decided = false;
         }
@@ -97,11 +98,26 @@ void decide(Backend on, Cells<V> cells, View<const Index> chosen, Rule rule,
       Grain::for_cost(rows));
 }
 
+struct BySubtraction {
+  template <class V>
+  CUPOLA_FN static Run<std::uint8_t> codes(const Coding<V>& coding, const Run<V>& cells) {
+    return coding.subtract(cells);
+  }
+};
+
+struct BySearch {
+  template <class S, class V>
+  CUPOLA_FN static Run<std::int32_t> codes(const Coding<S>& coding, const Run<V>& cells) {
+    return coding.search(cells);
+  }
+};
+
 /// Makes a shelf of the chosen columns. `codings` has one for each of them.
-template <class V, class S>
+template <class Method, class V, class S>
 Shelf shelve(Backend on, const Plan& plan, const Batch& batch, Cells<V> cells,
              const Array<Index>& chosen_columns, const Array<Coding<S>>& chosen_codings) {
   std::vector<Column> planned;
+  planned.reserve(chosen_columns.size());
   const auto chosen_here = chosen_columns.read();
   const auto codings_here = chosen_codings.read();
   for (Index i = 0; i < chosen_here.size(); ++i) {
@@ -110,6 +126,7 @@ Shelf shelve(Backend on, const Plan& plan, const Batch& batch, Cells<V> cells,
   }
   Shelf shelf(std::move(planned));
   std::vector<Column> placed;
+  placed.reserve(chosen_columns.size());
   shelf.place(shelf.bytes.write(on), placed);
 
   const Array<Column> placed_columns(placed);
@@ -119,15 +136,9 @@ Shelf shelve(Backend on, const Plan& plan, const Batch& batch, Cells<V> cells,
   exec::for_each(
       on, Extent{chosen.size(), plan.runs()},
       [=] CUPOLA_FN(Index i, Index run) {
-        const Run<V> staged = cells(chosen[i], run);
-        Run<S> values;
-        CUPOLA_UNROLL
-        for (int row = 0; row < run_rows; ++row) {
-          values.cell[row] = staged.cell[row];
-        }
-        Run<std::int32_t> codes;
-        Coding<S>(codings[i]).encode(values.cell, codes.cell);
-        Column(columns[i]).store(run, codes);
+        const Coding<S> coding = codings.data[i];
+        const Column column = columns.data[i];
+        column.store(run, Method::codes(coding, Run<V>(cells(chosen.data[i], run))));
       },
       Grain::for_cost(run_rows / 8));
   return shelf;
@@ -167,6 +178,8 @@ void pack_as(Backend on, const Plan& plan, const Batch& batch, const Rule& rule,
   std::vector<Index> decided;
   std::vector<Index> undecided;
   std::vector<Coding<V>> subtractions;
+  decided.reserve(surveyed.size());
+  subtractions.reserve(surveyed.size());
   const auto surveyed_here = surveyed.read();
   for (Index column = 0; column < surveyed.size(); ++column) {
     (surveyed_here[column].decided ? decided : undecided).push_back(column);
@@ -176,7 +189,7 @@ void pack_as(Backend on, const Plan& plan, const Batch& batch, const Rule& rule,
   }
   if (!decided.empty()) {
     packed.add(
-        shelve(on, plan, batch, cells, Array<Index>(decided), Array<Coding<V>>(subtractions)),
+        shelve<BySubtraction>(on, plan, batch, cells, Array<Index>(decided), Array<Coding<V>>(subtractions)),
         plan);
   }
 
@@ -191,7 +204,7 @@ void pack_as(Backend on, const Plan& plan, const Batch& batch, const Rule& rule,
     decide(on, cells, chosen.read(on), rule, surveyed.read(on), codings.write(on),
            bounds.write(on));
     report_edges(on, batch, chosen.read(), codings, packed);
-    packed.add(shelve(on, plan, batch, cells, chosen, codings), plan);
+    packed.add(shelve<BySearch>(on, plan, batch, cells, chosen, codings), plan);
   }
 }
 

@@ -22,9 +22,10 @@ inline constexpr int run_rows = 32;
 inline constexpr int step_runs = 16;
 inline constexpr int step_rows = run_rows * step_runs;
 
-template <class T>
-struct alignas(16) Run {
-  T cell[run_rows];
+/// Consecutive cells of a column, which are loaded and stored as vectors.
+template <class T, int Count = run_rows>
+struct alignas(Count * sizeof(T) < 16 ? Count * sizeof(T) : 16) Run {
+  T cell[Count];
 };
 
 struct alignas(8) Entry {
@@ -38,13 +39,15 @@ CUPOLA_FN constexpr int bit_of_row(int row) {
   return 8 * (row % 4) + row / 4;
 }
 
+/// A run of bytes, four to a word.
+struct Quads {
+  std::uint32_t word[run_rows / 4];
+};
+
 CUPOLA_FN inline std::uint32_t plane_of(const Run<std::uint8_t>& codes, int plane) {
-  struct Quads {
-    std::uint32_t word[run_rows / 4];
-  };
   const auto quads = copy_bits<Quads>(codes);
   std::uint32_t bits = 0;
-  CUPOLA_UNROLL
+  CUPOLA_VECTORISE
   for (int quad = 0; quad < run_rows / 4; ++quad) {
     bits |= (quads.word[quad] >> plane & 0x01010101U) << quad;
   }
@@ -53,7 +56,7 @@ CUPOLA_FN inline std::uint32_t plane_of(const Run<std::uint8_t>& codes, int plan
 
 CUPOLA_FN inline Run<std::uint8_t> narrowed(const Run<std::int32_t>& codes) {
   Run<std::uint8_t> bytes;
-  CUPOLA_UNROLL
+  CUPOLA_VECTORISE
   for (int row = 0; row < run_rows; ++row) {
     bytes.cell[row] = static_cast<std::uint8_t>(codes.cell[row]);
   }
@@ -62,7 +65,7 @@ CUPOLA_FN inline Run<std::uint8_t> narrowed(const Run<std::int32_t>& codes) {
 
 /// The bits that codes below `levels` need; at least one.
 inline int code_bits(Index levels) {
-  return greater<int>(std::bit_width(static_cast<std::uint64_t>(levels - 1)), 1);
+  return 64 - std::countl_zero(static_cast<std::uint64_t>(levels - 1) | 1U);
 }
 
 struct Column {
@@ -113,9 +116,13 @@ struct Column {
   CUPOLA_FN void store(Index run, const Run<std::int32_t>& codes) const {
     if (layout == Layout::words) {
       reinterpret_cast<Run<std::int32_t>*>(data)[run] = codes;
-      return;
+    } else {
+      store(run, narrowed(codes));
     }
-    const Run<std::uint8_t> bytes = narrowed(codes);
+  }
+
+  /// The same, where there are at most 256 levels.
+  CUPOLA_FN void store(Index run, const Run<std::uint8_t>& bytes) const {
     if (layout == Layout::bytes) {
       reinterpret_cast<Run<std::uint8_t>*>(data)[run] = bytes;
       return;
@@ -171,8 +178,8 @@ struct Shelf {
   explicit Shelf(std::vector<Column> planned) : columns(std::move(planned)) {
     Index size = 0;
     for (Column& column : columns) {
-      // Planes are read in whole vectors, and runs in quarters of one.
-      const Index alignment = column.layout == Layout::planes   ? step_rows / 8
+      // Planes are read in whole cache lines of a GPU.
+      const Index alignment = column.layout == Layout::planes   ? 128
                               : column.layout == Layout::sparse ? alignof(Entry)
                                                                 : alignof(Run<std::uint8_t>);
       column.offset = round_up(size, alignment);

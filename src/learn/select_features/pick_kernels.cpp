@@ -29,7 +29,7 @@ class Counter {
   }
 
   /// The sums against that feature, or against a constant for -1. Valid until the next call.
-  View<const Sums> against(Index feature, const Classes& classes) {
+  View<const Sums> against(Index feature, Classes& classes) {
     const Place place = feature < 0 ? Place{} : places_[feature];
     Pivot pivot = PivotKernels<Backend>::unpack(on_, classes, place.shelf, place.column);
     const CountJob job{n_log_n_.read(on_), sums_.write(on_), buffer_bytes_};
@@ -141,7 +141,7 @@ Pick best_of(Backend on, View<const Candidate> candidates) {
 
 }  // namespace
 
-void pick_features(Backend on, const Plan& plan, const PackedTable& table, const Classes& classes,
+void pick_features(Backend on, const Plan& plan, const PackedTable& table, Classes& classes,
                    Index k, const SelectOptions& options, Selection& selection) {
   const Array<Index> n_log_n = tabulate(on, plan.rows, options.precision);
   const Information information = information_of(on, n_log_n.read(on), classes, options.precision);
@@ -154,9 +154,8 @@ void pick_features(Backend on, const Plan& plan, const PackedTable& table, const
   start(on, alone, information, candidates, selection);
 
   // mRMR's terms do not involve the target.
-  Classes one_class{{0, classes.starts.back()}, {}, {}, {}};
-  plan_spans(one_class, on.device(), candidates.size());
-  const Classes& counted = options.method == Criterion::mrmr ? one_class : classes;
+  Classes one_class{{0, classes.starts.back()}, {}};
+  Classes& counted = options.method == Criterion::mrmr ? one_class : classes;
 
   std::vector<Index> indices;
   std::vector<double> scores;

@@ -9,19 +9,11 @@
 
 namespace cupola::learn::select {
 
-/// One step of a span, and the rows of its class.
-struct MaskStep {
-  std::int32_t step;
-  std::int32_t first_row;
-  std::int32_t last_row;
-};
-
 /// A division of the packed rows into consecutive classes: the target's, or all rows as one.
 struct Classes {
   std::vector<std::int32_t> starts;  ///< Each class's first row, and then the number of rows.
   Array<std::int32_t> labels;        ///< Of each row. Empty if there is one class.
-  Array<Span> spans;                 ///< Empty if the classes are too small to count as planes.
-  Array<MaskStep> mask_steps;
+  Steps steps{starts};
 
   Index count() const { return std::ssize(starts) - 1; }
   Index rows() const { return starts.back(); }
@@ -37,7 +29,7 @@ struct Groups {
 
 /// The derived forms are made when a way of counting first asks for them.
 struct Pivot {
-  const Classes* classes;
+  Classes* classes;
   Array<std::int32_t> codes;  ///< Of each row, padded to whole steps.
   Index levels;
 
@@ -60,13 +52,10 @@ struct PivotKernels {
                                Array<std::int32_t>& order);
 
   /// Unpacks a column of a shelf. Without a shelf the pivot is constant.
-  static Pivot unpack(On on, const Classes& classes, const Shelf* shelf, Index column);
+  static Pivot unpack(On on, Classes& classes, const Shelf* shelf, Index column);
 
   static const std::uint32_t* masks(On on, Pivot& pivot);
   static const Groups& groups(On on, Pivot& pivot, bool by_class, bool with_sizes);
 };
-
-/// Fills in the spans of `classes`, for counting this many columns on that device.
-void plan_spans(Classes& classes, Device device, Index columns);
 
 }  // namespace cupola::learn::select

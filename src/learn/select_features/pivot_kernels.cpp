@@ -102,10 +102,10 @@ Classes PivotKernels<On>::sort_by_class(On on, const Plan& plan, const PackedTab
   repeat_last(on, order.modify(on), rows);
 
   // A level that does not occur gets no class, and leaves its start at 0.
-  Classes classes{{0}, Array<std::int32_t>(rows), {}, {}};
+  Array<std::int32_t> row_labels(rows);
   Array<std::int32_t> class_starts(levels);
   const View<std::int32_t> starts = class_starts.write(on);
-  const View<std::int32_t> labels = classes.labels.write(on);
+  const View<std::int32_t> labels = row_labels.write(on);
   on.queue().clear(starts.data, levels * Index{sizeof(std::int32_t)});
   const auto starts_class = [=]
       CUPOLA_FN(Index row) { return row > 0 && codes[row] != codes[row - 1] ? 1 : 0; };
@@ -116,17 +116,14 @@ Classes PivotKernels<On>::sort_by_class(On on, const Plan& plan, const PackedTab
                  starts[label] = static_cast<std::int32_t>(row);
                }
              });
-  for (const std::int32_t start : class_starts.to_vector()) {
-    if (start > 0) {
-      classes.starts.push_back(start);
-    }
-  }
-  classes.starts.push_back(static_cast<std::int32_t>(rows));
-  return classes;
+  std::vector<std::int32_t> found = class_starts.to_vector();
+  found.erase(std::remove(found.begin() + 1, found.end(), 0), found.end());
+  found.push_back(static_cast<std::int32_t>(rows));
+  return {std::move(found), row_labels};
 }
 
 template <class On>
-Pivot PivotKernels<On>::unpack(On on, const Classes& classes, const Shelf* shelf, Index column) {
+Pivot PivotKernels<On>::unpack(On on, Classes& classes, const Shelf* shelf, Index column) {
   return {&classes, unpack_codes(on, classes.rows(), shelf, column),
           shelf != nullptr ? shelf->columns[column].levels : 1};
 }
@@ -136,7 +133,7 @@ const std::uint32_t* PivotKernels<On>::masks(On on, Pivot& pivot) {
   if (pivot.masks) {
     return pivot.masks->read(on).data;
   }
-  const View<const MaskStep> steps = pivot.classes->mask_steps.read(on);
+  const View<const MaskStep> steps = pivot.classes->steps.list().read(on);
   const auto* code_runs = reinterpret_cast<const Run<std::int32_t>*>(pivot.codes.read(on).data);
   const int levels = static_cast<int>(pivot.levels);
   std::uint32_t* result = pivot.masks.emplace(steps.size() * levels * step_runs).write(on).data;

@@ -6,30 +6,19 @@
 // counts, for every set, give the table by inclusion and exclusion, so no code is ever decoded.
 
 #include "cupola/exec/backend.hpp"
-#include "learn/select_features/packed.hpp"
+#include "learn/select_features/steps.hpp"
 
 namespace cupola::learn::select {
-
-inline constexpr int most_planes = 4;
-
-/// Consecutive steps of one class. A step that two classes share is in a span of each, with masks
-/// that hide the other's rows.
-struct Span {
-  std::int32_t label;  ///< The class.
-  std::int32_t first_step;
-  std::int32_t first_mask;
-  std::int32_t steps;
-};
 
 struct PlaneJob {
   View<const Column> columns;  ///< All of `planes` planes.
   int planes;
   int levels;  ///< Of the tables.
-  View<const Span> spans;
-  const std::uint32_t* masks;  ///< By step of a span, level of the pivot, and run.
+  const std::uint32_t* masks;  ///< By step, level of the pivot, and run.
   int pivot_levels;
   int classes;
   std::uint32_t* tables;  ///< By column, code, level of the pivot, and class. Counts are added.
+  View<const Span> spans = {};  ///< Each back end chooses its own.
 
   CUPOLA_FN std::uint32_t& cell(Index column, int code, int pivot_level, int label) const {
     return tables[((column * levels + code) * pivot_levels + pivot_level) * classes + label];
@@ -54,7 +43,7 @@ CUPOLA_FN void exclude_supersets(Count (&counts)[1 << Planes]) {
 int plane_levels(exec::Cpu on);
 int plane_levels(exec::Gpu on);
 
-void count_planes(exec::Cpu on, const PlaneJob& job);
-void count_planes(exec::Gpu on, const PlaneJob& job);
+void count_planes(exec::Cpu on, PlaneJob job, Steps& steps);
+void count_planes(exec::Gpu on, PlaneJob job, Steps& steps);
 
 }  // namespace cupola::learn::select

@@ -155,7 +155,6 @@ Selection select_on(On on, const io::Table& features, const io::Table& target, I
   const Plan plan = make_plan(on, features);
   Array<std::int32_t> order = PivotKernels<On>::unsorted_order(on, plan);
   Classes classes = find_classes(on, plan, target, options, order, selection);
-  plan_spans(classes, plan.device, features.columns());
   const PackedTable packed = encode(on.context(), plan, features, order, options);
   pick_features(on, plan, packed, classes, k, options, selection);
 

@@ -67,7 +67,6 @@ void count_span(const PlaneJob& job, Index column, const Span& span) {
 /// The columns share each span's masks while those are in the cache.
 void count_columns(const PlaneJob& job, Index first, Index last) {
   constexpr std::array by_planes{count_span<1>, count_span<2>, count_span<3>, count_span<4>};
-  static_assert(by_planes.size() == most_planes);
   for (Index span = 0; span < job.spans.size(); ++span) {
     for (Index column = first; column < last; ++column) {
       by_planes.at(job.planes - 1)(job, column, job.spans[span]);
@@ -98,7 +97,9 @@ int plane_levels(exec::Cpu /*on*/) {
   return HWY_DYNAMIC_DISPATCH(worthwhile_levels)();
 }
 
-void count_planes(exec::Cpu on, const PlaneJob& job) {
+void count_planes(exec::Cpu on, PlaneJob job, Steps& steps) {
+  constexpr Index span_steps = 64;  // Their planes stay in the L1 cache.
+  job.spans = steps.spans(steps.size() / span_steps + job.classes).read(on);
   const Index columns = job.columns.size();
   const Index spread = divide_up(columns, 8 * on.context().threads());
   const Index task_columns = lesser(spread, greater<Index>(8, (1 << 20) / job.columns[0].length));
