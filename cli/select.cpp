@@ -61,7 +61,7 @@ void run(Job& job) {
   const Index k = job.given("k") ? arguments.k : std::min(arguments.k, features.columns());
 
   const auto selection = learn::select_features(job.context(), features, target, k, options);
-  if (selection.binned.size() > 0 || selection.target_edges.size() > 0) {
+  if (!selection.binning.empty()) {
     tell(selection.binning);
   }
   job.finish(selection, {{"column", "names"}, {"score", "scores"}});

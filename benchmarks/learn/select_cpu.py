@@ -26,7 +26,9 @@ def make_table() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
 
 def has_praznik() -> bool:
     check = ["Rscript", "-e", "library(praznik)"]
-    return bool(shutil.which("Rscript")) and not subprocess.run(check, capture_output=True).returncode
+    return (
+        bool(shutil.which("Rscript")) and not subprocess.run(check, capture_output=True).returncode
+    )
 
 
 def run_praznik(X: NDArray[np.uint8], y: NDArray[np.uint8]) -> dict[str, list[str]]:

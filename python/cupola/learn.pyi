@@ -28,7 +28,7 @@ class Selection(Result):
     target_edges : Any
         The same for the target; empty if it was not binned.
     binning : str
-        What was binned and how, in words; empty if nothing was.
+        In words: what was binned and how, and any pick with too many levels to trust.
     method : str
         The criterion used. One of "mrmr", "jmi", "disr".
     device : str

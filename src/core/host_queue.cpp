@@ -21,7 +21,8 @@ constexpr Index most_pooled = Index{256} << 20;
 class HostQueue final : public Queue {
  public:
   explicit HostQueue(Index limit)
-      : Queue(Device::cpu(), limit), pool_limit_(limit > 0 ? lesser(limit, most_pooled) : most_pooled) {
+      : Queue(Device::cpu(), limit),
+        pool_limit_(limit > 0 ? lesser(limit, most_pooled) : most_pooled) {
     pool_.reserve(most_pooled / least_pooled + 1);
   }
 

@@ -168,8 +168,8 @@ SparseMatrix convert(Context& context, const SparseMatrix& matrix, const IndexRe
   if (!ascending) {
     merge_duplicates(columns);
   }
-  return {SparseMatrix::Order::columns, matrix.rows, matrix.columns, std::move(columns.offsets),
-          rows, values};
+  return {SparseMatrix::Order::columns, matrix.rows, matrix.columns,
+          std::move(columns.offsets),   rows,        values};
 }
 
 }  // namespace

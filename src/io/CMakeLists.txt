@@ -6,4 +6,5 @@ cupola_folder(io
   SOURCES input_file.cpp json.cpp npy.cpp npz.cpp output_file.cpp pages.cpp table.cpp text.cpp
           tsv_cell.cpp ${tables}
   USES core
-  LIBRARIES LibArchive::LibArchive FastFloat::fast_float nlohmann_json::nlohmann_json)
+  LIBRARIES LibArchive::LibArchive PkgConfig::libdeflate FastFloat::fast_float
+            nlohmann_json::nlohmann_json)

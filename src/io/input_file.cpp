@@ -4,12 +4,14 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "io/pages.hpp"
 #include "io/text.hpp"
@@ -96,6 +98,18 @@ bool is_packaging(archive_entry* entry) {
   return archive_entry_filetype(entry) == AE_IFDIR || name_of(entry).starts_with("__MACOSX/");
 }
 
+/// libarchive skips gzip's checksum. The file's last words give it, and the length that it covers:
+/// everything, unless several streams were joined.
+bool fails_gzip_checksum(std::string_view packed, std::string_view unpacked) {
+  struct {
+    std::uint32_t checksum;
+    std::uint32_t length;
+  } trailer{};
+  std::memcpy(&trailer, packed.end() - sizeof(trailer), sizeof(trailer));
+  return trailer.length == static_cast<std::uint32_t>(unpacked.size()) &&
+         trailer.checksum != libdeflate_crc32(0, unpacked.data(), unpacked.size());
+}
+
 std::string extension_of(const fs::path& path) {
   constexpr std::array compressed{".gz", ".bz2", ".xz", ".zst", ".zstd", ".zip"};
   std::string extension = path.extension().string();
@@ -170,6 +184,11 @@ void InputFile::decompress(Context& context, fs::path& inner_name) {
     context.report("reading", archive_filter_bytes(reader.get(), -1), std::ssize(source));
     const std::span<char> room = room_in(*pages_, name_);
     count = checked(archive_read_data(reader.get(), room.data(), room.size()));
+  }
+  if (!is_zip && archive_filter_count(reader.get()) == 2 &&
+      archive_filter_code(reader.get(), 0) == ARCHIVE_FILTER_GZIP &&
+      fails_gzip_checksum(source, pages_->bytes())) {
+    refuse("it is damaged (its checksum is wrong); copy or compress it again");
   }
   if (is_zip && next_file()) {
     refuse(

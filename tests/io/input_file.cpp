@@ -27,6 +27,12 @@ TEST_F(Input, DecompressesAndNoticesTruncation) {
   }
 }
 
+TEST_F(Input, NoticesAWrongGzipChecksum) {
+  std::string packed = compress(text, "gzip");
+  packed[packed.size() - 8] ^= 1;
+  EXPECT_THAT(reading(packed), throws<InvalidInput>("damaged", "checksum"));
+}
+
 TEST_F(Input, ReadsAZipOfOneFile) {
   EXPECT_EQ(show(read(zip({{"a.csv", text}, {"__MACOSX/._a.csv", "x"}}), {}, "t.zip")), cells);
   EXPECT_THAT(reading(zip({{"a.xml", "x"}, {"b.xml", "y"}}), {}, "t.xlsx"),

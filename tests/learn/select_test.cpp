@@ -281,6 +281,16 @@ TEST_P(Select, ARealTargetIsBinnedAndCategoriesNever) {
   EXPECT_NEAR(found.scores.read()[0], 1, 1e-14);
 }
 
+TEST_P(Select, APickWithFewSamplesALevelIsPointedOut) {
+  const Case data = make_case(200, 2, {2, 1000});
+  const auto words = [&](const SelectOptions& options) {
+    return select_features(context(), by_rows<int>(data), data.target, 2, options).binning;
+  };
+  EXPECT_THAT(words({}), ::testing::StartsWith("column 1 was taken as"));
+  EXPECT_EQ(words({.max_levels = 20}),
+            "1 of 2 features cut into at most 10 bins of equal frequency");
+}
+
 TEST_P(Select, BadInputIsNamed) {
   const Case data = make_case(10, 2, {2, 3});
   const auto run = [&](const io::Table& target, Index k, SelectOptions options = {}) {

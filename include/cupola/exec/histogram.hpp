@@ -126,8 +126,8 @@ void count_bins(Gpu on, View<Count, 2> counts, Index length, Bin bin) {
   const Index least_span = greater<Index>(16 * threads, Index{4} * plan.window * plan.copies);
   const Index blocks = (threads == histogram_threads ? 3 : 64) * gpu.multiprocessors;
   const Index wanted = divide_up(blocks, rows * plan.windows);
-  plan.span =
-      round_up(lesser(greater(divide_up(length, wanted), least_span), Index{1} << 31), histogram_batch * threads);
+  plan.span = round_up(lesser(greater(divide_up(length, wanted), least_span), Index{1} << 31),
+                       histogram_batch * threads);
   plan.splits = divide_up(length, plan.span);
 
   on.queue().clear(counts.data, counts.size() * Index{sizeof(Count)});

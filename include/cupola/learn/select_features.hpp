@@ -94,7 +94,7 @@ struct Selection {
         Field{"target_edges", &Selection::target_edges,
               "The same for the target; empty if it was not binned."},
         Field{"binning", &Selection::binning,
-              "What was binned and how, in words; empty if nothing was."},
+              "In words: what was binned and how, and any pick with too many levels to trust."},
         Field{"method", &Selection::method, "The criterion used."},
         Field{"device", &Selection::device, "Where it ran."}};
   }

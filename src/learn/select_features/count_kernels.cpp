@@ -34,8 +34,13 @@ void in_batches(Backend on, const Kind& kind, Index bytes, Index column_bytes, c
 void fill_from_planes(Backend on, View<const Column> columns, int planes, Pivot& pivot,
                       Tables tables) {
   on.queue().clear(tables.data, tables.size() * Index{sizeof(std::uint32_t)});
-  const PlaneJob job{columns, planes, static_cast<int>(tables.shape[1]), Pivots::masks(on, pivot),
-                     static_cast<int>(pivot.levels), static_cast<int>(pivot.classes->count()), tables.data};
+  const PlaneJob job{columns,
+                     planes,
+                     static_cast<int>(tables.shape[1]),
+                     Pivots::masks(on, pivot),
+                     static_cast<int>(pivot.levels),
+                     static_cast<int>(pivot.classes->count()),
+                     tables.data};
   count_planes(on, job, pivot.classes->steps);
 }
 
@@ -139,9 +144,8 @@ void write_keys(Backend on, View<const Column> columns, const std::int32_t* grou
 /// How many keys just before `i` equal it, once their lowest `bits` are dropped.
 template <class Key>
 CUPOLA_FN Index equals_before(const Key* sorted, Index i, int bits) {
-  return nearby_partition_point(0, i, [&](Index back) {
-    return sorted[i - 1 - back] >> bits == sorted[i] >> bits;
-  });
+  return nearby_partition_point(
+      0, i, [&](Index back) { return sorted[i - 1 - back] >> bits == sorted[i] >> bits; });
 }
 
 /// Each run of equal keys is a cell of the table, and its n-th key adds T(n) - T(n - 1). If there

@@ -188,9 +188,9 @@ void pack_as(Backend on, const Plan& plan, const Batch& batch, const Rule& rule,
     }
   }
   if (!decided.empty()) {
-    packed.add(
-        shelve<BySubtraction>(on, plan, batch, cells, Array<Index>(decided), Array<Coding<V>>(subtractions)),
-        plan);
+    packed.add(shelve<BySubtraction>(on, plan, batch, cells, Array<Index>(decided),
+                                     Array<Coding<V>>(subtractions)),
+               plan);
   }
 
   const Array<Index> to_sort(undecided);

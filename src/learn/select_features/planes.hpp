@@ -13,7 +13,7 @@ namespace cupola::learn::select {
 struct PlaneJob {
   View<const Column> columns;  ///< All of `planes` planes.
   int planes;
-  int levels;  ///< Of the tables.
+  int levels;                  ///< Of the tables.
   const std::uint32_t* masks;  ///< By step, level of the pivot, and run.
   int pivot_levels;
   int classes;

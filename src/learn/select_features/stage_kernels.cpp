@@ -195,9 +195,8 @@ void stage_as(exec::Backend on, const Batch& batch, View<const Source> sources,
 void stage(exec::Backend on, Batch& batch, const Array<std::int32_t>& order) {
   const Array<Source> sources(std::vector<Source>(batch.sources.begin(), batch.sources.end()));
   std::byte* staged = batch.staged.write(on).data;
-  visit_real(batch.type, [&]<class T>(T) {
-    stage_as<T>(on, batch, sources.read(on), order.read(on), staged);
-  });
+  visit_real(batch.type,
+             [&]<class T>(T) { stage_as<T>(on, batch, sources.read(on), order.read(on), staged); });
 }
 
 }  // namespace cupola::learn::select
