@@ -11,7 +11,7 @@ option(CUPOLA_TESTS "Build the C++ tests" OFF)
 option(CUPOLA_BENCHMARKS "Build the C++ benchmarks" OFF)
 
 # Lowest layer first: a folder may use only those before it.
-set(CUPOLA_FOLDERS core exec io learn)
+set(CUPOLA_FOLDERS core exec io linalg learn)
 foreach(folder IN LISTS CUPOLA_FOLDERS)
   add_subdirectory(src/${folder})
 endforeach()

@@ -43,9 +43,13 @@ class CudaQueue final : public Queue {
   }
 
   ~CudaQueue() override {
-    if (!is_forked_child()) {
+    if (is_forked_child()) {
+      // Closing a library's handle would call CUDA.
+      [[maybe_unused]] const auto* abandoned = new auto(std::move(attachments_));
+    } else {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
       const DeviceScope scope(device());
       cudaStreamSynchronize(stream_);
+      attachments_.clear();
       cudaMemPoolDestroy(pool_);
       cudaStreamDestroy(stream_);
     }

@@ -5,5 +5,5 @@ cupola_folder(learn
   KERNELS select_features/stage_kernels.cpp select_features/pack_kernels.cpp
           select_features/pivot_kernels.cpp select_features/count_kernels.cpp
           select_features/pick_kernels.cpp
-  USES exec io
+  USES exec io linalg
   LIBRARIES fmt::fmt PkgConfig::highway)

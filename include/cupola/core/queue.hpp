@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <typeindex>
 
 #include "cupola/core/device.hpp"
 #include "cupola/core/portable.hpp"
@@ -54,7 +56,20 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// The `cudaStream_t`; null on the CPU.
   virtual void* stream() const { return nullptr; }
 
+  /// The one `T` that lives as long as this queue, such as a library's handle. It is made from the
+  /// queue on first use.
+  template <class T>
+  T& attachment() {
+    std::shared_ptr<void>& kept = attachments_[typeid(T)];
+    if (!kept) {
+      kept = std::make_shared<T>(*this);
+    }
+    return *static_cast<T*>(kept.get());
+  }
+
  protected:
+  std::map<std::type_index, std::shared_ptr<void>> attachments_;
+
   /// Null if there is no room.
   virtual void* reserve(Index bytes) = 0;
   virtual void release(void* memory, Index bytes) noexcept = 0;

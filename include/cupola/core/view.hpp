@@ -81,6 +81,12 @@ struct View {
     return part;
   }
 
+  CUPOLA_FN View transposed() const
+    requires(Rank == 2)
+  {
+    return {data, {shape[1], shape[0]}, Extent<2>{strides[1], strides[0]}, device};
+  }
+
   CUPOLA_FN bool is_contiguous() const {
     Index stride = 1;
     for (int axis = Rank - 1; axis >= 0; --axis) {

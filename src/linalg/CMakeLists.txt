@@ -1,0 +1,5 @@
+cupola_folder(linalg
+  SOURCES real_matrix.cpp $<$<BOOL:${CUPOLA_CUDA}>:cublas.cpp>
+  KERNELS convert_kernels.cpp
+  USES exec io
+  LIBRARIES fmt::fmt PkgConfig::highway)
