@@ -291,6 +291,15 @@ TEST_P(Select, APickWithFewSamplesALevelIsPointedOut) {
             "1 of 2 features cut into at most 10 bins of equal frequency");
 }
 
+TEST_P(Select, ATargetWithFewSamplesAClassIsPointedOut) {
+  const Case data = make_case(200, 1000, {2, 3});
+  const auto words = [&](const SelectOptions& options) {
+    return select_features(context(), by_rows<int>(data), data.target, 2, options).binning;
+  };
+  EXPECT_THAT(words({}), ::testing::StartsWith("the target was taken as"));
+  EXPECT_EQ(words({.max_levels = 20}), "the target cut into at most 10 bins of equal frequency");
+}
+
 TEST_P(Select, BadInputIsNamed) {
   const Case data = make_case(10, 2, {2, 3});
   const auto run = [&](const io::Table& target, Index k, SelectOptions options = {}) {

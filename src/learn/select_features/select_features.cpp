@@ -146,19 +146,29 @@ void report_bins(const PackedTable& packed, Index columns, const SelectOptions& 
 }
 
 /// Counts this thin overstate the information in a column, whatever it has to do with the target.
-void report_thin_levels(Index rows, Selection& selection) {
+void report_thin_levels(Index rows, Index classes, Selection& selection) {
   constexpr Index least_levels = 32;
   constexpr Index samples_a_level = 5;
+  const auto is_thin = [&](Index count) {
+    return count > least_levels && count * samples_a_level > rows;
+  };
+  const auto say = [&](const std::string& words) {
+    selection.binning += (selection.binning.empty() ? "" : "; ") + words;
+  };
+  if (is_thin(classes)) {
+    say(
+        fmt::format("the target was taken as {} classes in {} samples, which inflates every score; "
+                    "if it is a whole-number measurement, bin it with max_levels",
+                    classes, rows));
+  }
   const View<const std::int32_t> levels = selection.levels.read();
   const View<const Index> picks = selection.indices.read();
   for (Index pick = 0; pick < picks.size(); ++pick) {
-    if (const Index count = levels[picks[pick]];
-        count > least_levels && count * samples_a_level > rows) {
-      selection.binning += fmt::format(
-          "{}column {} was taken as {} levels in {} samples, which inflates its score; leave out "
-          "an "
-          "identifier, and bin whole-number measurements with max_levels",
-          selection.binning.empty() ? "" : "; ", selection.names[pick], count, rows);
+    if (const Index count = levels[picks[pick]]; is_thin(count)) {
+      say(
+          fmt::format("column {} was taken as {} levels in {} samples, which inflates its score; "
+                      "leave out an identifier, and bin whole-number measurements with max_levels",
+                      selection.names[pick], count, rows));
       return;
     }
   }
@@ -181,7 +191,7 @@ Selection select_on(On on, const io::Table& features, const io::Table& target, I
   for (const Index feature : selection.indices.to_vector()) {
     selection.names.push_back(features.name(feature));
   }
-  report_thin_levels(plan.rows, selection);
+  report_thin_levels(plan.rows, classes.count(), selection);
   return selection;
 }
 
