@@ -38,6 +38,8 @@ class Result:
 
 
 def _brief(value: Any) -> str:
+    if isinstance(value, str):  # Whole, since it may hold a warning.
+        return repr(value)
     if not hasattr(value, "shape"):
         brief = reprlib.Repr()
         brief.maxlist, brief.maxstring = _SHOWN, 80

@@ -60,3 +60,8 @@ def test_load_refuses_other_files(tmp_path):
             cupola.load(tmp_path / name)
     with pytest.raises(FileNotFoundError):
         cupola.load(tmp_path / "absent.npz")
+
+
+def test_repr_keeps_a_warning_whole():
+    result = cupola.learn.select_features(np.arange(100), np.arange(100) % 2, 1)
+    assert "inflates its score" in repr(result)
