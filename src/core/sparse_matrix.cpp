@@ -147,7 +147,8 @@ void for_each_entry(Context& context, const SparseMatrix& matrix, const IndexRea
 template <class Source>
 SparseMatrix convert(Context& context, const SparseMatrix& matrix, const IndexReader& offsets,
                      const IndexReader& indices, bool ascending) {
-  using Stored = std::conditional_t<std::is_integral_v<Source>, Index, double>;
+  using Whole = std::conditional_t<std::is_same_v<Source, std::uint64_t>, std::uint64_t, Index>;
+  using Stored = std::conditional_t<std::is_integral_v<Source>, Whole, double>;
   using Widened = std::conditional_t<std::is_class_v<Source>, float, Stored>;
   std::vector<Index> next(matrix.columns + 1);
   for_each_entry(context, matrix, offsets, indices, ascending,
@@ -181,7 +182,8 @@ SparseMatrix by_columns(Context& context, const SparseMatrix& matrix) {
   const bool ascending = check_entries(matrix, offsets, indices);
   if (ascending && matrix.order == SparseMatrix::Order::columns &&
       matrix.offsets.type == dtype_of<Index> && matrix.indices.type == dtype_of<std::int32_t> &&
-      (matrix.values.type == dtype_of<Index> || matrix.values.type == dtype_of<double>)) {
+      (matrix.values.type == dtype_of<Index> || matrix.values.type == dtype_of<std::uint64_t> ||
+       matrix.values.type == dtype_of<double>)) {
     return matrix;
   }
   SparseMatrix converted;

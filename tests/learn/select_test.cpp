@@ -225,6 +225,14 @@ TEST_P(Select, BinsByFrequencyOrWidth) {
   EXPECT_THAT(edges_of(context(), whole, {.bins = 2, .max_levels = 5}), ElementsAre(4));
 }
 
+TEST_P(Select, SparseValuesPastInt64KeepTheirOrder) {
+  constexpr std::uint64_t large = std::uint64_t{1} << 63;
+  const SparseMatrix matrix = as_sparse<std::uint64_t>({{0, 1, 2, large, large + 1, large + 2}});
+  const Selection found =
+      select_features(context(), matrix, Levels{0, 0, 0, 1, 1, 1}, 1, {.bins = 2, .max_levels = 2});
+  EXPECT_THAT(found.edges.to_vector(), ElementsAre(0x1p63));
+}
+
 TEST_P(Select, ACommonValueDoesNotSwallowTheRest) {
   std::vector<double> column(1000);
   for (int row = 0; row < 40; ++row) {

@@ -25,8 +25,9 @@ struct SparseMatrix {
 inline constexpr Index max_sparse_columns = Index{1} << 26;
 
 /// The same matrix by columns, with `int64_t` offsets and ascending, distinct `int32_t` indices.
-/// Values are `int64_t` if they were integers or booleans, and `double` otherwise. A matrix that
-/// is so already is not copied. Throws `InvalidInput` if the index arrays are corrupt.
+/// Values of `uint64_t` stay so, other integers and booleans become `int64_t`, and the rest
+/// `double`. A matrix that is so already is not copied. Throws `InvalidInput` if the index arrays
+/// are corrupt.
 SparseMatrix by_columns(Context& context, const SparseMatrix& matrix);
 
 /// The same on the calling thread.

@@ -137,7 +137,7 @@ void encode_sparse(Context& context, const Plan& plan, const SparseMatrix& matri
       return entries * Index{sizeof(Entry)} + (column - first) * Index{2 * sizeof(Column)} <=
              plan.buffer_bytes / 2;
     });
-    visit_dtype<Index, double>(matrix.values.type, [&]<class V>(V) {
+    visit_dtype<Index, std::uint64_t, double>(matrix.values.type, [&]<class V>(V) {
       encode_batch<V>(context, plan, matrix, offsets.slice(first, last - first + 1),
                       first_feature + first, positions, rule, packed);
     });
