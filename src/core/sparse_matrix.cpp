@@ -89,9 +89,20 @@ struct Columns {
   View<Stored> values;
 };
 
+/// The sum as SciPy takes it, in the matrix's own type: integers wrap, and booleans stay 0 or 1.
+template <class Source, class Stored>
+Stored add_entries(Stored a, Stored b, bool boolean) {
+  if constexpr (std::is_integral_v<Source>) {
+    const auto sum = static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b);
+    return boolean ? a | b : static_cast<Source>(sum);
+  } else {
+    return static_cast<std::conditional_t<std::is_class_v<Source>, float, Source>>(a + b);
+  }
+}
+
 /// Sorts each column by row and adds up the entries of one position.
-template <class Stored>
-void merge_duplicates(Columns<Stored>& columns) {
+template <class Source, class Stored>
+void merge_duplicates(Columns<Stored>& columns, bool boolean) {
   std::vector<std::pair<std::int32_t, Stored>> entries;
   Index kept = 0;
   for (std::size_t column = 0; column + 1 < columns.offsets.size(); ++column) {
@@ -103,7 +114,7 @@ void merge_duplicates(Columns<Stored>& columns) {
     columns.offsets[column] = kept;
     for (const auto& [row, value] : entries) {
       if (kept > columns.offsets[column] && columns.rows[kept - 1] == row) {
-        columns.values[kept - 1] += value;
+        columns.values[kept - 1] = add_entries<Source>(columns.values[kept - 1], value, boolean);
       } else {
         columns.rows[kept] = row;
         columns.values[kept++] = value;
@@ -167,7 +178,7 @@ SparseMatrix convert(Context& context, const SparseMatrix& matrix, const IndexRe
                    columns.values.data[place] = static_cast<Widened>(source[entry * stride]);
                  });
   if (!ascending) {
-    merge_duplicates(columns);
+    merge_duplicates<Source>(columns, matrix.values.type == dtype_of<bool>);
   }
   return {SparseMatrix::Order::columns, matrix.rows, matrix.columns,
           std::move(columns.offsets),   rows,        values};

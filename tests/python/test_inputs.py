@@ -110,6 +110,12 @@ def test_booleans(levels, frame):
     assert_same(frame, "y", plain, y)
 
 
+@pytest.mark.parametrize("values", [[True, True, True], np.uint8([200, 57, 1])])
+def test_repeated_sparse_entries_add_up_as_in_scipy(values):
+    X = scipy.sparse.csr_array((values, [0, 0, 0], [0, 2, 3, 3]), shape=(3, 1))
+    assert select_features(X, [0, 0, 1], 1).levels[0] == len(np.unique(X.toarray())) == 2
+
+
 def test_times_are_binned(frame):
     frame["a"] = pd.date_range("2020-01-01", periods=len(frame), freq="D")
     result = select_features(frame, "y", 1)

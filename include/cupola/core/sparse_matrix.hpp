@@ -6,7 +6,7 @@
 namespace cupola {
 
 /// A compressed sparse matrix in host memory, as SciPy holds one. Entries may be in any order
-/// within a line; entries at one position add up.
+/// within a line; entries at one position add up, in their own type.
 struct SparseMatrix {
   enum class Order {
     rows,     ///< CSR: a line is a row.
