@@ -11,6 +11,8 @@
 namespace cupola {
 namespace {
 
+constexpr Index lines_a_poll = 4096;
+
 /// Reads an array of offsets or indices, of either width.
 class IndexReader {
  public:
@@ -50,7 +52,7 @@ void check_shape(const SparseMatrix& matrix) {
 }
 
 /// Returns whether the indices of every line ascend.
-bool check_entries(const SparseMatrix& matrix, const IndexReader& offsets,
+bool check_entries(Context& context, const SparseMatrix& matrix, const IndexReader& offsets,
                    const IndexReader& indices) {
   const bool by_rows = matrix.order == SparseMatrix::Order::rows;
   const Index lines = by_rows ? matrix.rows : matrix.columns;
@@ -78,6 +80,9 @@ bool check_entries(const SparseMatrix& matrix, const IndexReader& offsets,
       ascending = ascending && index > previous;
       previous = index;
     }
+    if (line % lines_a_poll == 0) {
+      context.poll();
+    }
   }
   return ascending;
 }
@@ -102,10 +107,11 @@ Stored add_entries(Stored a, Stored b, bool boolean) {
 
 /// Sorts each column by row and adds up the entries of one position.
 template <class Source, class Stored>
-void merge_duplicates(Columns<Stored>& columns, bool boolean) {
+void merge_duplicates(Context& context, Columns<Stored>& columns, bool boolean) {
   std::vector<std::pair<std::int32_t, Stored>> entries;
   Index kept = 0;
   for (std::size_t column = 0; column + 1 < columns.offsets.size(); ++column) {
+    context.poll();
     entries.clear();
     for (Index entry = columns.offsets[column]; entry < columns.offsets[column + 1]; ++entry) {
       entries.emplace_back(columns.rows[entry], columns.values[entry]);
@@ -129,7 +135,6 @@ void merge_duplicates(Columns<Stored>& columns, bool boolean) {
 template <class Use>
 void for_each_entry(Context& context, const SparseMatrix& matrix, const IndexReader& offsets,
                     const IndexReader& indices, bool ascending, const Use& use) {
-  constexpr Index lines_a_poll = 4096;
   const bool by_rows = matrix.order == SparseMatrix::Order::rows;
   const Index tasks = std::clamp<Index>(indices.size() >> 16, 1, context.threads());
   context.parallel(tasks, [&](Index task) {
@@ -178,7 +183,7 @@ SparseMatrix convert(Context& context, const SparseMatrix& matrix, const IndexRe
                    columns.values.data[place] = static_cast<Widened>(source[entry * stride]);
                  });
   if (!ascending) {
-    merge_duplicates<Source>(columns, matrix.values.type == dtype_of<bool>);
+    merge_duplicates<Source>(context, columns, matrix.values.type == dtype_of<bool>);
   }
   return {SparseMatrix::Order::columns, matrix.rows, matrix.columns,
           std::move(columns.offsets),   rows,        values};
@@ -190,7 +195,7 @@ SparseMatrix by_columns(Context& context, const SparseMatrix& matrix) {
   check_shape(matrix);
   const IndexReader offsets(matrix.offsets, "offsets");
   const IndexReader indices(matrix.indices, "indices");
-  const bool ascending = check_entries(matrix, offsets, indices);
+  const bool ascending = check_entries(context, matrix, offsets, indices);
   if (ascending && matrix.order == SparseMatrix::Order::columns &&
       matrix.offsets.type == dtype_of<Index> && matrix.indices.type == dtype_of<std::int32_t> &&
       (matrix.values.type == dtype_of<Index> || matrix.values.type == dtype_of<std::uint64_t> ||

@@ -93,6 +93,13 @@ TEST(SparseMatrix, ByColumnsSortsAndAddsUpDuplicates) {
   EXPECT_EQ(by_columns(matrix).values.data, matrix.values.data);
 }
 
+TEST(SparseMatrix, CheckingCanBeCancelled) {
+  const SparseMatrix matrix = by_columns(two_rows({0, 3, 4}, {0, 1, 2, 0}));
+  Context context({.device = "cpu"});
+  context.cancel();
+  EXPECT_THROW(by_columns(context, matrix), Cancelled);
+}
+
 TEST(SparseMatrix, CorruptIndexArraysAreRefused) {
   EXPECT_THAT([] { by_columns(two_rows({0, 3, 4}, {0, 1, 3, 0})); },
               throws<InvalidInput>("corrupt", "index 3"));

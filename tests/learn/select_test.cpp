@@ -225,6 +225,14 @@ TEST_P(Select, BinsByFrequencyOrWidth) {
   EXPECT_THAT(edges_of(context(), whole, {.bins = 2, .max_levels = 5}), ElementsAre(4));
 }
 
+TEST_P(Select, ALongSparseColumnIsBinnedInOrder) {
+  std::vector<double> column(140'000);
+  for (Index row = 0; row < std::ssize(column); ++row) {
+    column[row] = static_cast<double>(row * 7919 % 140'000) + 0.5;
+  }
+  EXPECT_THAT(edges_of(context(), column, {.bins = 4}), ElementsAre(35'000.5, 70'000.5, 105'000.5));
+}
+
 TEST_P(Select, SparseValuesPastInt64KeepTheirOrder) {
   constexpr std::uint64_t large = std::uint64_t{1} << 63;
   const SparseMatrix matrix = as_sparse<std::uint64_t>({{0, 1, 2, large, large + 1, large + 2}});

@@ -13,10 +13,25 @@ struct SparseColumn {
   View<const V> values;
 };
 
+/// Halves a long column first, so that cancelling need not wait for the whole sort.
+template <class V>
+void sort_in_parts(Context& context, std::span<V> values) {
+  constexpr std::size_t longest_part = 1 << 16;
+  if (values.size() <= longest_part) {
+    std::ranges::sort(values);
+    return;
+  }
+  context.poll();
+  const std::size_t half = values.size() / 2;
+  std::ranges::nth_element(values, values.begin() + half);
+  sort_in_parts(context, values.first(half));
+  sort_in_parts(context, values.subspan(half));
+}
+
 /// `bounds` has room for one value more than the column stores.
 template <class V>
-Coding<V> find_coding(View<const V> values, Index rows, const Rule& rule, V* bounds,
-                      std::vector<V>& scratch) {
+Coding<V> find_coding(Context& context, View<const V> values, Index rows, const Rule& rule,
+                      V* bounds, std::vector<V>& scratch) {
   const Index zeros = rows - values.size();
   Survey<V> survey;
   if (zeros > 0) {
@@ -33,7 +48,7 @@ Coding<V> find_coding(View<const V> values, Index rows, const Rule& rule, V* bou
         scratch.push_back(values[entry]);
       }
     }
-    std::ranges::sort(scratch);
+    sort_in_parts<V>(context, scratch);
     const Index negatives = std::ranges::lower_bound(scratch, V{0}) - scratch.begin();
     find_levels(Sorted<V>{scratch.data(), std::ssize(scratch) + zeros, zeros, negatives}, rule,
                 bounds, coding);
@@ -106,8 +121,8 @@ void encode_batch(Context& context, const Plan& plan, const SparseMatrix& matrix
   std::vector<Column> columns(count);
   for_each_column(V{}, [&](Index i, std::vector<V>& scratch) {
     const View<const V> own = source(i).values;
-    codings[i] =
-        find_coding(own, plan.rows, rule, all_bounds + offsets[i] - offsets[0] + i, scratch);
+    codings[i] = find_coding(context, own, plan.rows, rule,
+                             all_bounds + offsets[i] - offsets[0] + i, scratch);
     columns[i] = smaller_layout(first_feature + i, codings[i].levels(), own.size(), plan);
   });
 
