@@ -1,5 +1,6 @@
 """Matrices and data frames as the parts of a native table."""
 
+import datetime
 import itertools
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 from cupola._arrays import is_foreign
 
 _YEAR = np.timedelta64(31_556_952, "s")
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 
 
@@ -102,6 +104,9 @@ def _column_part(column: Any) -> Part:
             column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
         return Part(pd.to_timedelta(column).to_numpy() / _YEAR)
     kind = pd.api.types.infer_dtype(column, skipna=True)
+    if kind == "date":  # Arrow's dates arrive as objects, and may lie beyond pandas' range.
+        days = column.map(lambda date: date.toordinal() - _EPOCH, na_action="ignore")
+        return Part(days.to_numpy(np.float64, na_value=np.nan) * (np.timedelta64(1, "D") / _YEAR))
     # Integers too long for a double stay distinct as categories.
     if kind in _NUMBERS and not (kind == "integer" and column.dropna().abs().max() > 2**53):
         return Part(column.to_numpy(np.float64, na_value=np.nan))

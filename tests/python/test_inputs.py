@@ -123,6 +123,13 @@ def test_times_are_binned(frame):
     assert result.levels[0] == 10
 
 
+def test_date_objects_are_times_too(frame):
+    times = pd.Series(pd.date_range("2020-01-01", periods=len(frame))).where(frame["e"] > 0)
+    expected = select_features(frame.assign(a=times), "y", 1)
+    found = select_features(frame.assign(a=times.dt.date), "y", 1)
+    np.testing.assert_allclose(found.edges, expected.edges)
+
+
 def test_other_frames_come_through_to_pandas(levels, frame):
     class Frame:
         def to_pandas(self):
