@@ -1,9 +1,9 @@
 """A large NumPy array to the GPU, against one cudaMemcpy into memory that is ready for it."""
 
 import numpy as np
-from harness import Result, gpu_name, median_seconds, print_result, wanted
 
 import cupola
+from harness import Result, gpu_name, median_seconds, print_result, wanted
 
 
 def main() -> None:

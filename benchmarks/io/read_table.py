@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Result, cpu_name, median_seconds, print_result, wanted
 
 import cupola
+from harness import Result, cpu_name, median_seconds, print_result, wanted
 
 
 def make_frames() -> dict[str, tuple[str, pd.DataFrame]]:

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Result, cpu_name, median_seconds, print_result, wanted
 from numpy.typing import NDArray
 
 import cupola
+from harness import Result, cpu_name, median_seconds, print_result, wanted
 
 ROWS, FEATURES, PICKS, THREADS = 100_000, 500, 20, 2
 
