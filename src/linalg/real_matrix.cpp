@@ -62,7 +62,7 @@ template <class Use>
 void for_each_entry(const SparseMatrix& matrix, Index column, const Use& use) {
   const auto offsets = matrix.offsets.view<Index>();
   const auto rows = matrix.indices.view<std::int32_t>();
-  visit_dtype<Index, double>(matrix.values.type, [&]<class V>(V) {
+  visit_dtype<Index, std::uint64_t, double>(matrix.values.type, [&]<class V>(V) {
     const auto values = matrix.values.view<V>();
     for (Index entry = offsets[column]; entry < offsets[column + 1]; ++entry) {
       use(rows[entry], static_cast<double>(values[entry]));
@@ -143,7 +143,7 @@ std::optional<SparseMatrix> sparse_matrix(Context& context, const io::Table& tab
     return std::nullopt;
   }
   require_numbers(table, name);
-  if (table.parts().size() == 1) {
+  if (table.parts().size() == 1 && type_of(table.parts().front()) != dtype_of<std::uint64_t>) {
     return by_columns(context, std::get<SparseMatrix>(table.parts().front().cells));
   }
   std::vector<Index> offsets{0};

@@ -56,5 +56,14 @@ TEST_P(RealMatrixOn, CopiesOnlyWhatItMustAndFindsNans) {
   EXPECT_NO_THROW(require_finite(context(), padded.slice(0, 1), "X"));
 }
 
+TEST(SparseTable, ValuesPastInt64StayPositive) {
+  Context context({.device = "cpu"});
+  const SparseMatrix cell{
+      SparseMatrix::Order::rows,          1, 1, std::vector{0, 1}, std::vector{0},
+      std::vector{std::uint64_t{1} << 63}};
+  EXPECT_EQ(sparse_matrix(context, cell, "X").value_or(cell).values.view<double>()[0], 0x1p63);
+  EXPECT_EQ((real_matrix(context, cell, "X").view<double, 2>()(0, 0)), 0x1p63);
+}
+
 }  // namespace
 }  // namespace cupola::linalg

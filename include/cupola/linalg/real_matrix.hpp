@@ -20,7 +20,8 @@ DType real_type(const io::Table& table);
 Tensor real_matrix(Context& context, const io::Table& table, std::string_view name,
                    std::optional<DType> type = {});
 
-/// The table as `by_columns` gives it, if any part of it is sparse.
+/// The table as `by_columns` gives it, if any part of it is sparse. Values are `int64_t` or
+/// `double`.
 std::optional<SparseMatrix> sparse_matrix(Context& context, const io::Table& table,
                                           std::string_view name);
 
