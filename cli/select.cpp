@@ -56,6 +56,9 @@ void run(Job& job) {
       io::read_table(job.context(), arguments.table, job.options<io::ReadOptions>());
   const io::Table target = take_target(job, arguments, features);
   for (const std::string& name : arguments.ignore) {
+    if (name == arguments.target && !job.given("target_file")) {
+      throw UsageError(fmt::format("'{}' is the target, so it cannot be ignored", name));
+    }
     features.take(features.find(name));
   }
   const Index k = job.given("k") ? arguments.k : std::min(arguments.k, features.columns());

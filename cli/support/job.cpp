@@ -78,6 +78,10 @@ Context& Job::context() {
 
 void Job::finish(const char* title, const Record& result,
                  const std::vector<Column>& columns) const {
+  if (const auto warning = std::ranges::find(result, "warning", &Entry::name);
+      warning != result.end() && !std::get<std::string>(warning->value).empty()) {
+    tell(std::get<std::string>(warning->value));
+  }
   print(wants_json() ? io::to_json(result) + '\n' : to_table(result, columns));
   if (arguments_.output) {
     io::write_npz(*arguments_.output, title, result);

@@ -54,6 +54,8 @@ def _sparse_part(matrix: Any) -> Part:
 
 def _array_parts(table: Any) -> Iterator[Part]:
     array = np.asanyarray(table)
+    if np.ma.is_masked(array) and array.dtype.kind in "iu" and np.abs(array).max() > 2**53:
+        array = np.ma.filled(np.ma.asarray(array, object), np.nan)
     if array.dtype.kind in "biufc" or array.ndim not in (1, 2):
         yield Part(array if array.ndim else table)
         return

@@ -28,7 +28,9 @@ class Selection(Result):
     target_edges : Any
         The same for the target; empty if it was not binned.
     binning : str
-        In words: what was binned and how, and any pick with too many levels to trust.
+        What was binned and how; empty if nothing was.
+    warning : str
+        Names a target or pick with too many levels to trust; otherwise empty.
     method : str
         The criterion used. One of "mrmr", "jmi", "disr".
     device : str
@@ -44,6 +46,7 @@ class Selection(Result):
     edges: Any
     target_edges: Any
     binning: str
+    warning: str
     method: str
     device: str
 

@@ -64,14 +64,16 @@ class Storage {
  private:
   struct Copy {
     std::shared_ptr<Queue> queue;  ///< The last to use it.
-    std::shared_ptr<std::byte> memory;
+    std::shared_ptr<std::byte> allocation;
+    std::shared_ptr<std::byte> memory;  ///< The same, as `queue` must release it.
     RangeSet valid;
   };
 
   Copy& copy_on(Queue& queue) {
     const int ordinal = queue.device().ordinal;
     if (!copies_.contains(ordinal)) {
-      copies_[ordinal] = {queue.shared_from_this(), queue.allocate(bytes_), {}};
+      const auto memory = queue.allocate(bytes_);
+      copies_[ordinal] = {queue.shared_from_this(), memory, memory, {}};
     }
     Copy& copy = copies_[ordinal];
     if (queue.device().is_gpu() && copy.queue.get() != &queue) {
@@ -85,7 +87,7 @@ class Storage {
   static void hand_over(Copy& copy, Queue& queue) {
     copy.queue->synchronize();
     copy.queue = queue.shared_from_this();
-    copy.memory = {copy.memory.get(), [owned = copy.memory, user = copy.queue](std::byte*) {
+    copy.memory = {copy.memory.get(), [owned = copy.allocation, user = copy.queue](std::byte*) {
                      try {
                        user->synchronize();
                      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its work is over.

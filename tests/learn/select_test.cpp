@@ -241,6 +241,14 @@ TEST_P(Select, SparseValuesPastInt64KeepTheirOrder) {
   EXPECT_THAT(found.edges.to_vector(), ElementsAre(0x1p63));
 }
 
+TEST_P(Select, LargeIntegersAreBinnedByWidthExactly) {
+  constexpr Index large = Index{1} << 62;
+  const Selection found = select_features(
+      context(), std::vector{large, large + 1, large + 2, large + 3}, Levels{0, 0, 1, 1}, 1,
+      {.binning = Binning::width, .bins = 2, .max_levels = 2});
+  EXPECT_NEAR(found.scores.read()[0], 1, 1e-14);
+}
+
 TEST_P(Select, ACommonValueDoesNotSwallowTheRest) {
   std::vector<double> column(1000);
   for (int row = 0; row < 40; ++row) {
@@ -300,7 +308,8 @@ TEST_P(Select, ARealTargetIsBinnedAndCategoriesNever) {
 TEST_P(Select, APickWithFewSamplesALevelIsPointedOut) {
   const Case data = make_case(200, 2, {2, 1000});
   const auto words = [&](const SelectOptions& options) {
-    return select_features(context(), by_rows<int>(data), data.target, 2, options).binning;
+    const Selection found = select_features(context(), by_rows<int>(data), data.target, 2, options);
+    return found.warning + found.binning;
   };
   EXPECT_THAT(words({}), ::testing::StartsWith("column 1 was taken as"));
   EXPECT_EQ(words({.max_levels = 20}),
@@ -310,7 +319,8 @@ TEST_P(Select, APickWithFewSamplesALevelIsPointedOut) {
 TEST_P(Select, ATargetWithFewSamplesAClassIsPointedOut) {
   const Case data = make_case(200, 1000, {2, 3});
   const auto words = [&](const SelectOptions& options) {
-    return select_features(context(), by_rows<int>(data), data.target, 2, options).binning;
+    const Selection found = select_features(context(), by_rows<int>(data), data.target, 2, options);
+    return found.warning + found.binning;
   };
   EXPECT_THAT(words({}), ::testing::StartsWith("the target was taken as"));
   EXPECT_EQ(words({.max_levels = 20}), "the target cut into at most 10 bins of equal frequency");

@@ -172,3 +172,8 @@ def test_what_is_not_a_table(levels):
         select_features(X, "z", 1)
     with pytest.raises(cupola.InvalidInput):
         select_features(pd.DataFrame(X[:0]), y[:0], 1)
+
+
+def test_large_masked_integers_stay_distinct():
+    column = np.ma.array([2**62, 2**62 + 1, 5, 2**62], mask=[0, 0, 1, 0])
+    assert select_features(column, [0, 1, 1, 0], 1).levels.tolist() == [3]

@@ -63,5 +63,6 @@ def test_load_refuses_other_files(tmp_path):
 
 
 def test_repr_keeps_a_warning_whole():
-    result = cupola.learn.select_features(np.arange(100), np.arange(100) % 2, 1)
+    with pytest.warns(UserWarning, match="100 levels"):
+        result = cupola.learn.select_features(np.arange(100), np.arange(100) % 2, 1)
     assert "inflates its score" in repr(result)

@@ -73,3 +73,15 @@ def test_sparse_stays_sparse(levels):
 def test_too_few_columns_are_all_kept(levels):
     with pytest.warns(UserWarning, match="k=10 is more than the 6 columns"):
         assert FeatureSelector().fit(*levels).get_support().all()
+
+
+def test_transform_keeps_the_types_that_fit_saw():
+    rows = [["a", 1], ["a", 2.5], ["a", 1]]
+    assert FeatureSelector(1).fit_transform(rows, [0, 1, 0]).tolist() == [[1], [2.5], [1]]
+    masked = np.ma.array([[1, 2], [1, 2], [1, 2]], mask=[[0, 0], [0, 1], [0, 0]])
+    assert FeatureSelector(1).fit_transform(masked, [0, 1, 0]).tolist() == [[2], [None], [2]]
+
+
+def test_a_pick_with_too_many_levels_is_warned_of():
+    with pytest.warns(UserWarning, match="column 0 was taken as 100 levels"):
+        FeatureSelector(1).fit(np.arange(100)[:, None], np.arange(100) % 2)

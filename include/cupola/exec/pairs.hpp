@@ -54,6 +54,21 @@ __global__ void __launch_bounds__(block_threads)
 
 #endif
 
+template <class A, class B, class Body, class T, class Combine>
+void reduce_pair_rows(Backend on, Pair<A, B, Body> pair, View<T> output, T identity,
+                      Combine combine) {
+#ifdef __CUDACC__
+  constexpr Index rows_to_fill_a_gpu = 16384;
+  if (output.size() >= rows_to_fill_a_gpu) {
+    launch(on, pairs_kernel<A, B, Body, T, Combine>, {divide_up(output.size(), block_threads)},
+           pair, output, identity, combine);
+    return;
+  }
+#endif
+  reduce_rows(on, {output.size(), pair.second.size()}, identity, pair, combine,
+              WriteView<T>{output});
+}
+
 }  // namespace detail
 
 /// Sets `output(i, j)` to `body(first[i], second[j])`.
@@ -72,18 +87,22 @@ void reduce_pairs(Backend on, View<A> first, View<B> second, View<T> output, Bod
                   std::type_identity_t<T> identity = {}, Combine combine = {}) {
   detail::require(output.size() == first.size(), "reduce_pairs", "an output as long as the first");
   detail::require_on(on, "reduce_pairs", first, second, output);
-  const detail::Pair<A, B, Body> pair{first, second, body};
 #ifdef __CUDACC__
-  constexpr Index rows_to_fill_a_gpu = 16384;
-  if (first.size() >= rows_to_fill_a_gpu) {
-    detail::launch(on, detail::pairs_kernel<A, B, Body, T, Combine>,
-                   {divide_up(first.size(), detail::block_threads)}, pair, output, identity,
-                   combine);
-    return;
+  // A launch cannot be cancelled, so each is a fraction of a second.
+  constexpr Index launch_pairs = Index{1} << 37;
+  const Index slice = round_up(divide_up(launch_pairs, second.size() + 1), detail::block_threads);
+  for (Index begin = 0; begin < first.size(); begin += slice) {
+    if (begin > 0) {
+      on.queue().synchronize();
+    }
+    const Index count = lesser(slice, first.size() - begin);
+    detail::reduce_pair_rows(on, detail::Pair<A, B, Body>{first.slice(begin, count), second, body},
+                             output.slice(begin, count), identity, combine);
   }
+#else
+  detail::reduce_pair_rows(on, detail::Pair<A, B, Body>{first, second, body}, output, identity,
+                           combine);
 #endif
-  reduce_rows(on, {first.size(), second.size()}, identity, pair, combine,
-              detail::WriteView<T>{output});
 }
 
 }  // namespace cupola::exec

@@ -74,6 +74,7 @@ struct Selection {
   Array<double, 2> edges;
   Array<double> target_edges;
   std::string binning;
+  std::string warning;
   Criterion method = Criterion::mrmr;
   Device device;
 
@@ -93,8 +94,9 @@ struct Selection {
               "infinity."},
         Field{"target_edges", &Selection::target_edges,
               "The same for the target; empty if it was not binned."},
-        Field{"binning", &Selection::binning,
-              "In words: what was binned and how, and any pick with too many levels to trust."},
+        Field{"binning", &Selection::binning, "What was binned and how; empty if nothing was."},
+        Field{"warning", &Selection::warning,
+              "Names a target or pick with too many levels to trust; otherwise empty."},
         Field{"method", &Selection::method, "The criterion used."},
         Field{"device", &Selection::device, "Where it ran."}};
   }

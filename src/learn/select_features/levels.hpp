@@ -180,10 +180,8 @@ struct Sorted {
   }
 
   /// The first rank whose value is at least `bound`.
-  template <class Bound>
-  CUPOLA_FN Index first_from(Bound bound) const {
-    return partition_point(0, count,
-                           [&](Index i) { return static_cast<Bound>((*this)[i]) < bound; });
+  CUPOLA_FN Index first_from(V bound) const {
+    return partition_point(0, count, [&](Index i) { return (*this)[i] < bound; });
   }
 };
 
@@ -199,14 +197,24 @@ CUPOLA_FN Index frequency_cut(const Sorted<V>& sorted, int bin, int bins) {
 
 template <class V>
 CUPOLA_FN Index width_cut(const Sorted<V>& sorted, int bin, int bins) {
-  const Index finite_end = partition_point(
-      0, sorted.count, [&](Index i) { return static_cast<double>(sorted[i]) <= DBL_MAX; });
-  // Halved, so that the difference cannot overflow.
-  const double low = static_cast<double>(sorted[sorted.first_from(-DBL_MAX)]) / 2;
-  const double high = static_cast<double>(sorted[finite_end - 1]) / 2;
+  // Integers count from the least, so that large ones stay distinct. Real numbers are halved, so
+  // that their difference cannot overflow.
+  const auto place = [&](Index rank) {
+    if constexpr (std::is_integral_v<V>) {
+      return static_cast<double>(static_cast<std::uint64_t>(sorted[rank]) -
+                                 static_cast<std::uint64_t>(sorted[0]));
+    } else {
+      return static_cast<double>(sorted[rank]) / 2;
+    }
+  };
+  const auto first_from = [&](double bound) {
+    return partition_point(0, sorted.count, [&](Index rank) { return place(rank) < bound; });
+  };
+  const double low = place(first_from(-DBL_MAX));
+  const double high = place(first_from(DBL_MAX) - 1);
   // Kept from fusing with the sum, which only some processors would do.
   const volatile double offset = bin * ((high - low) / bins);
-  return sorted.first_from(2 * (low + offset));
+  return first_from(low + offset);
 }
 
 /// Decides `coding` from the sorted column, writing its bounds to room for `sorted.count` values

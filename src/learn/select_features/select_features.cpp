@@ -30,8 +30,8 @@ void check_options(const SelectOptions& options) {
 
 void check_input(const io::Table& features, const io::Table& target, Index k) {
   if (features.rows() == 0 || features.columns() == 0) {
-    throw InvalidInput(fmt::format("there is nothing to select from: {} samples and {} features",
-                                   features.rows(), features.columns()));
+    throw InvalidInput(fmt::format("there is nothing to select from: the table has no {}",
+                                   features.columns() == 0 ? "features" : "samples"));
   }
   if (features.rows() > most_rows || features.columns() > most_columns) {
     throw InvalidInput(fmt::format("the table is {} x {}; the limit is {} x {}", features.rows(),
@@ -153,7 +153,7 @@ void report_thin_levels(Index rows, Index classes, Selection& selection) {
     return count > least_levels && count * samples_a_level > rows;
   };
   const auto say = [&](const std::string& words) {
-    selection.binning += (selection.binning.empty() ? "" : "; ") + words;
+    selection.warning += (selection.warning.empty() ? "" : "; ") + words;
   };
   if (is_thin(classes)) {
     say(
