@@ -39,15 +39,15 @@ def stub(folder: str, methods: list[_native.Method]) -> str:
         "from typing import Any",
         "from cupola._progress import Progress\nfrom cupola._results import Result",
     ]
-    for title, method in {method.result_title: method for method in methods}.items():
+    classes = {method.result_title: method for method in methods if method.result_title}
+    for title, method in classes.items():
         members = [f"    {field.name}: {field.annotation}" for field in fields(method.result)]
         blocks += [f"class {title}(Result):\n{docstring(vars(module)[title])}", "\n".join(members)]
     for method in methods:
         name = method.name.partition(".")[2]
         parameters = "".join(f"    {word},\n" for word in parameter_list(method, typed=True))
-        blocks.append(
-            f"def {name}(\n{parameters}) -> {method.result_title}:\n{docstring(vars(module)[name])}"
-        )
+        returned = method.result_title or "Any"
+        blocks.append(f"def {name}(\n{parameters}) -> {returned}:\n{docstring(vars(module)[name])}")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -78,9 +78,12 @@ def reference(methods: list[_native.Method]) -> str:
             f"```text\n{textwrap.fill(call, 100, subsequent_indent='    ')}\n```",
             *(textwrap.fill(paragraph, 100) for paragraph in method.doc.split("\n\n")),
             table("Argument", fields(method.inputs) + fields(method.options), defaults=True),
-            f"It returns `{method.result_title}`:",
-            table("Field", fields(method.result), defaults=False),
         ]
+        if method.result_title:
+            blocks += [
+                f"It returns `{method.result_title}`:",
+                table("Field", fields(method.result), defaults=False),
+            ]
     return "\n\n".join(blocks) + "\n"
 
 

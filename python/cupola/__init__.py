@@ -4,7 +4,7 @@
 # that loads. Otherwise pandas and matplotlib cannot be imported afterwards.
 import numpy  # noqa: F401
 
-from cupola import learn
+from cupola import learn, linalg
 from cupola._arrays import asarray
 from cupola._native import (
     Array,
@@ -27,6 +27,7 @@ __all__ = [
     "__version__",
     "asarray",
     "learn",
+    "linalg",
     "load",
     "release_memory",
 ]

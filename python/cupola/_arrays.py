@@ -60,6 +60,18 @@ def numbers(value: Any, name: str) -> Any:
     return np.array(array, dtype) if uneven else np.require(array, dtype, ["ALIGNED", "E"])
 
 
+def require_writable(value: Any, name: str) -> None:
+    if is_foreign(value):
+        lazy = library_of(value) == "torch" and (value.is_conj() or value.is_neg())
+        usable = not lazy and library_of(value) != "jax.numpy"
+    elif isinstance(value, np.ndarray):
+        usable = value.flags.writeable and np.may_share_memory(value, numbers(value, name))
+    else:
+        raise TypeError(f"{name} must be an array, not {type(value).__name__}")
+    if not usable and 0 not in value.shape:
+        raise _native.InvalidInput(f"{name} cannot be written in place; give an ordinary array")
+
+
 def capsule(array: Any, stream: int) -> object:
     """Exports a GPU's array, making `stream` wait for the work that its library has queued."""
     with contextlib.ExitStack() as stack:

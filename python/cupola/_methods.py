@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -46,16 +47,16 @@ def publish(module: dict[str, Any]) -> None:
         if folder != module["__name__"]:
             continue
         title = method.result_title
-        if title not in _results.classes:
+        if title and title not in _results.classes:
             doc = f"What {name} returns.\n\n{_section('Attributes', fields(method.result))}"
             namespace = {"__module__": folder, "__doc__": doc}
             _results.classes[title] = type(title, (_results.Result,), namespace)
-        module[title] = _results.classes[title]
-        module[name] = _function(method, folder, name)
-        module["__all__"] = sorted({*module.get("__all__", ()), title, name})
+        names = {title: _results.classes[title]} if title else {}
+        module.update(names, **{name: _function(method, folder, name)})
+        module["__all__"] = sorted({*module.get("__all__", ()), *names, name})
 
 
-def _function(method: _native.Method, module: str, name: str) -> Callable[..., _results.Result]:
+def _function(method: _native.Method, module: str, name: str) -> Callable[..., Any]:
     parameters = fields(method.inputs) + fields(method.options) + COMMON
     positional = len(method.inputs) + method.positional_options
     kinds = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -65,15 +66,18 @@ def _function(method: _native.Method, module: str, name: str) -> Callable[..., _
             for position, field in enumerate(parameters)
         ]
     )
-    result = _results.classes[method.result_title]
+    result = _results.classes.get(method.result_title)
 
-    def function(*args: Any, **keywords: Any) -> _results.Result:
+    def function(*args: Any, **keywords: Any) -> Any:
         try:
             arguments = signature.bind(*args, **keywords).arguments
         except TypeError as error:
             raise TypeError(f"{name}(): {error}; it takes {signature}") from None
         with watching(arguments.pop("progress", None)) as watcher:
-            return result(**method.call(arguments, watcher))
+            found = method.call(arguments, watcher)
+        if found.get("warning"):
+            warnings.warn(found["warning"], stacklevel=2)
+        return result(**found) if result else found.get("array", arguments.get("out"))
 
     paragraphs = [_wrap(paragraph) for paragraph in method.doc.split("\n\n")]
     function.__doc__ = "\n\n".join([*paragraphs, _section("Parameters", parameters)])

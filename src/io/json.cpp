@@ -41,6 +41,10 @@ Json convert(const Plain& value) {
   return value;
 }
 
+Json convert(const std::complex<double>& number) {
+  return Json::array({number.real(), number.imag()});
+}
+
 Json convert(const AnyArray& array) {
   // An array that was never given a shape has no element to read.
   const Tensor tensor = array.read();

@@ -24,7 +24,7 @@ class NpzWriter {
   }
 
   template <class Number>
-    requires std::is_arithmetic_v<Number>
+    requires std::is_arithmetic_v<Number> || std::is_same_v<Number, std::complex<double>>
   void add(const std::string& name, Number value) {
     add_tensor(name, Tensor(&value, dtype_of<Number>, {}));
   }

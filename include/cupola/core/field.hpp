@@ -8,8 +8,8 @@ namespace cupola {
 /// One row of the table that describes a struct of options or results. The struct lists them in
 /// `static constexpr auto fields()`; record.hpp turns that into flags, keywords and files.
 ///
-/// A member may be a bool, an integer, a double, a string, a vector of strings, a `Device`, an
-/// `Array`, or an enum that counts from 0 and has a `choices(Enum)` beside it naming its values.
+/// A member may be a bool, an integer, a real or complex double, a string, a vector of strings, a
+/// `Device`, an `Array`, or an enum that counts from 0 and has a `choices(Enum)` naming its values.
 template <class Owner, class Member>
 struct Field {
   const char* name;

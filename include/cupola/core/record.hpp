@@ -12,7 +12,8 @@
 namespace cupola {
 
 /// A field's value. Enums and devices appear as their names.
-using Value = std::variant<bool, Index, double, std::string, std::vector<std::string>, AnyArray>;
+using Value = std::variant<bool, Index, double, std::string, std::vector<std::string>, AnyArray,
+                           std::complex<double>>;
 
 struct Entry {
   std::string name;

@@ -68,6 +68,17 @@ struct Tensor {
   void require(DType wanted_type, int wanted_rank) const;
 };
 
+/// A tensor that a method may write: its `out`.
+struct Output {
+  Tensor tensor;
+
+  explicit Output(Tensor writable) : tensor(std::move(writable)) {}
+
+  template <class T, int Rank>
+    requires(!std::is_const_v<T>)
+  Output(const View<T, Rank>& view) : tensor(view) {}
+};
+
 /// Writes a host tensor's elements to `destination`, with the last axis fastest.
 void copy_contiguous(const Tensor& source, void* destination);
 

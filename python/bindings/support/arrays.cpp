@@ -163,6 +163,11 @@ Tensor read_tensor(nb::handle value, const char* name, Context& context) {
   return tensor;
 }
 
+Output read_output(nb::handle value, const char* name, Context& context) {
+  adapter("require_writable")(value, name);
+  return Output(read_tensor(value, name, context));
+}
+
 Destination::Destination(nb::handle input, Context& context)
     : input_(input), queue_(&context.queue(device_of(input))) {}
 

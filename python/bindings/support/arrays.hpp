@@ -15,6 +15,9 @@ namespace nb = nanobind;
 /// whatever `context` queues next. `name` is the argument's, for errors.
 Tensor read_tensor(nb::handle value, const char* name, Context& context);
 
+/// The same for an array that will be written, and so must not be a copy.
+Output read_output(nb::handle value, const char* name, Context& context);
+
 /// Hands arrays back on the device and in the library of a call's first input.
 class Destination {
  public:

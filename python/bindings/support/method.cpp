@@ -13,7 +13,8 @@ std::vector<std::any> read_inputs(const Method& method, const nb::dict& argument
   const std::vector<Input>& inputs = method.description.inputs;
   std::vector<std::any> values;
   for (const Input& input : inputs) {
-    const nb::object given = arguments[input.name];
+    const nb::object given =
+        arguments.contains(input.name) ? nb::object(arguments[input.name]) : nb::none();
     if (input.column_of != nullptr && nb::isinstance<nb::str>(given)) {
       const auto source =
           std::ranges::find(inputs, std::string_view(input.column_of), &Input::name);
@@ -38,6 +39,9 @@ nb::dict call(const Method& method, const nb::dict& arguments, nb::handle watche
   Record result;
   lease.run([&] { result = method.call(lease.context(), inputs, options); }, watcher);
 
+  if (arguments.contains("out") && !arguments["out"].is_none()) {
+    return {};
+  }
   const nb::object first = named.empty() ? nb::none() : nb::object(arguments[named.front().name]);
   const Destination destination(first, lease.context());
   nb::dict fields;
@@ -60,8 +64,10 @@ nb::list describe(const Record& record) {
 nb::list describe_inputs(const Method& method) {
   nb::list rows;
   for (const Input& input : method.description.inputs) {
-    rows.append(
-        nb::make_tuple(input.name, input.help, method.parameters.at(rows.size()).annotation));
+    const char* annotation = method.parameters.at(rows.size()).annotation;
+    rows.append(std::string_view(input.name) == "out"
+                    ? nb::make_tuple(input.name, input.help, annotation, nb::none())
+                    : nb::make_tuple(input.name, input.help, annotation));
   }
   return rows;
 }

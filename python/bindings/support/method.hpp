@@ -32,8 +32,8 @@ struct Method {
   Description description;
   std::vector<Parameter> parameters;  ///< One for each input.
   Record options;                     ///< The defaults.
-  const char* result_title;
-  Record result;  ///< Empty, for its names and help.
+  const char* result_title;           ///< Empty if the result is one array.
+  Record result;                      ///< Empty, for its names and help.
   std::function<Record(Context&, const std::vector<std::any>& inputs, const Record& options)> call;
 };
 
@@ -42,8 +42,18 @@ std::vector<Method>& methods();
 /// Adds `Method` and the list `methods`, from which `cupola._methods` makes Python's functions.
 void bind_methods(nb::module_& module);
 
+/// A result that is one array, as a result with one field.
+struct BareArray {
+  AnyArray array;
+
+  static constexpr const char* title = "";
+
+  static constexpr auto fields() { return std::tuple{Field{"array", &BareArray::array, ""}}; }
+};
+
 /// Defining one of these publishes `Result method(Context&, inputs..., const Options&)` in Python.
 /// Its keywords, defaults, docstring, stub and result class come from the tables of fields.
+/// A method may return a `BareArray` instead; Python then returns its input `out`, if it gets one.
 class Binding {
  public:
   template <Described Result, class... Parameters>

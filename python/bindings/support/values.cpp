@@ -1,6 +1,7 @@
 #include "support/values.hpp"
 
 #include <fmt/format.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -12,7 +13,7 @@ namespace {
 
 /// In the order of `Value`'s alternatives.
 constexpr std::array<const char*, std::variant_size_v<Value>> annotations{
-    "bool", "int", "float", "str", "list[str]", "Any"};
+    "bool", "int", "float", "str", "list[str]", "Any", "complex"};
 
 /// NumPy's scalars count as Python's, but a bool is no number and a float is no int.
 template <class T>

@@ -4,6 +4,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
+
 #include "cupola/core/record.hpp"
 #include "cupola/io/table.hpp"
 #include "support/arrays.hpp"
@@ -35,6 +37,15 @@ template <>
 struct Reader<Tensor> {
   static const char* annotation() { return "Any"; }
   static constexpr auto read = read_tensor;
+};
+
+/// The method's `out`, which defaults to None.
+template <>
+struct Reader<std::optional<Output>> {
+  static const char* annotation() { return "Any"; }
+  static std::optional<Output> read(nb::handle given, const char* name, Context& context) {
+    return given.is_none() ? std::nullopt : std::optional(read_output(given, name, context));
+  }
 };
 
 io::Table read_table(nb::handle given, const char* name, Context& context);

@@ -1,0 +1,5 @@
+"""Linear algebra."""
+
+from cupola._methods import publish
+
+publish(globals())
