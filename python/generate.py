@@ -14,6 +14,8 @@ NOTICE = "Written by python/generate.py from the tables of fields in C++; do not
 
 
 def literal(value: object) -> str:
+    if isinstance(value, complex) and not value.imag:
+        value = value.real
     return json.dumps(value) if isinstance(value, str) else repr(value)
 
 
@@ -34,12 +36,10 @@ def docstring(documented: object) -> str:
 
 def stub(folder: str, methods: list[_native.Method]) -> str:
     module = importlib.import_module(f"cupola.{folder}")
-    blocks = [
-        f"# {NOTICE}",
-        "from typing import Any",
-        "from cupola._progress import Progress\nfrom cupola._results import Result",
-    ]
     classes = {method.result_title: method for method in methods if method.result_title}
+    imports = "from cupola._progress import Progress"
+    imports += "\nfrom cupola._results import Result" if classes else ""
+    blocks = [f"# {NOTICE}", "from typing import Any", imports]
     for title, method in classes.items():
         members = [f"    {field.name}: {field.annotation}" for field in fields(method.result)]
         blocks += [f"class {title}(Result):\n{docstring(vars(module)[title])}", "\n".join(members)]
