@@ -102,7 +102,7 @@ using Select = testing::OnVariant;
 CUPOLA_TEST_ON(Select, testing::all_variants());
 
 TEST_P(Select, EqualsTheDefinitionAtAwkwardSizes) {
-  for (const Index rows : {2, 33, 513, 2049}) {
+  for (const Index rows : {2, 33, 513, 2049, 7200}) {
     for (const int classes : {2, 7}) {
       SCOPED_TRACE(::testing::Message() << rows << " rows, " << classes << " classes");
       const Case data = make_case(rows, classes, {1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 40, 2});
@@ -114,12 +114,12 @@ TEST_P(Select, EqualsTheDefinitionAtAwkwardSizes) {
 TEST_P(Select, EqualsTheDefinitionOverManySpansAndColumns) {
   const Case tall = make_case(70'001, 2, {16, 13, 2, 100});
   expect_oracle(context(), as_frame(tall), tall, 3);
-  const Case wide = make_case(1500, 3, std::vector(75, 11));
+  const Case wide = make_case(3100, 3, std::vector(75, 11));
   expect_oracle(context(), by_rows<float>(wide), wide, 3);
 }
 
 TEST_P(Select, HandlesThousandsOfLevelsAndClasses) {
-  for (const int classes : {2, 900}) {
+  for (const int classes : {2, 15, 900, 4000}) {
     const Case data = make_case(5003, classes, {3, 16, 200, 256, 257, 3000, 500'000, 2});
     expect_oracle(context(), by_rows<std::int64_t>(data), data, data.width());
   }

@@ -15,9 +15,6 @@ using Pivots = PivotKernels<Backend>;
 /// By column, code and group.
 using Tables = View<std::uint32_t, 3>;
 
-/// Past this many, the masks cost more than decoding the planes.
-constexpr Index most_masks = 128;
-
 /// Tables are filled in batches that stay in the last cache until they are added up.
 constexpr Index cached_table_bytes = Backend::is_gpu ? Index{32} << 20 : Index{8} << 20;
 
@@ -99,8 +96,8 @@ void count_in_tables(Backend on, const Kind& kind, Pivot& pivot, const CountJob&
   const Index groups = pivot.levels * classes;
   const Index table_bytes = kind.levels * groups * Index{sizeof(std::uint32_t)};
   const Index wanted = greater(cached_table_bytes, table_bytes * on.context().threads());
-  const bool from_planes = kind.layout == Layout::planes && pivot.levels <= most_masks &&
-                           pivot.classes->steps.size() > 0;
+  const bool from_planes =
+      kind.layout == Layout::planes && pivot.levels <= pivot.classes->steps.most_levels();
   Array<std::uint32_t, 3> storage;
   in_batches(on, kind, lesser(wanted, job.buffer_bytes / 2), table_bytes,
              [&](View<const Column> columns) {

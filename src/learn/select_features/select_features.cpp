@@ -181,9 +181,12 @@ Selection select_on(On on, const io::Table& features, const io::Table& target, I
   selection.method = options.method;
   selection.device = on.device();
 
-  const Plan plan = make_plan(on, features);
+  Plan plan = make_plan(on, features);
   Array<std::int32_t> order = PivotKernels<On>::unsorted_order(on, plan);
   Classes classes = find_classes(on, plan, target, options, order, selection);
+  if (options.method != Criterion::mrmr && 2 * classes.count() * step_rows > plan.rows) {
+    plan.plane_levels = 0;  // Classes this short do not repay turning planes into tables.
+  }
   const PackedTable packed = encode(on.context(), plan, features, order, options);
   pick_features(on, plan, packed, classes, k, options, selection);
 

@@ -4,7 +4,10 @@ namespace cupola::learn::select {
 
 Steps::Steps(const std::vector<std::int32_t>& starts) {
   const Index classes = std::ssize(starts) - 1;
-  if (classes > 4 * divide_up(starts.back(), step_rows)) {
+  constexpr Index masks_a_step = 128;
+  const Index plane_steps = divide_up(starts.back(), step_rows);
+  most_levels_ = masks_a_step * plane_steps / (plane_steps + classes - 1);
+  if (most_levels_ == 0) {
     return;
   }
   std::vector<MaskStep> steps;

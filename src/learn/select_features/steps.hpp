@@ -25,9 +25,12 @@ struct Span {
 /// The steps of each class in turn. One that two classes share is listed for both.
 class Steps {
  public:
-  /// `starts` has each class's first row, and then the number of rows. There are no steps if the
-  /// classes are so small that most of the work would be on hidden rows.
+  /// `starts` has each class's first row, and then the number of rows.
   explicit Steps(const std::vector<std::int32_t>& starts);
+
+  /// The most levels of a pivot for which masks cost less than decoding the planes. It is 0, and
+  /// there are no steps, if the classes are tiny.
+  Index most_levels() const { return most_levels_; }
 
   Index size() const { return list_.size(); }
   const Array<MaskStep>& list() const { return list_; }
@@ -36,6 +39,7 @@ class Steps {
   const Array<Span>& spans(Index wanted);
 
  private:
+  Index most_levels_ = 0;
   std::vector<Span> classes_;
   Array<MaskStep> list_;
   std::map<Index, Array<Span>> divisions_;
