@@ -41,9 +41,35 @@ def _selection(result: Any, ax: Axes) -> None:
     ax.legend()
 
 
+def _spectrum(result: Any, ax: Axes) -> None:
+    values = on_host(result.s)
+    ranks = np.arange(1, len(values) + 1)
+    ax.plot(ranks, values, "o-", color="darkorange", markersize=4)
+    if values[0] > 100 * values[-1] > 0:
+        ax.set_yscale("log")
+    title = "Singular values" if result.converged else "Singular values (not converged)"
+    ax.set(title=title, xlabel="rank", ylabel="singular value")
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+def _variances(result: Any, ax: Axes) -> None:
+    shares = 100 * on_host(result.explained_variance_ratio)
+    ranks = np.arange(1, len(shares) + 1)
+    ax.bar(ranks, shares, color="lightsteelblue", label="each component")
+    ax.plot(ranks, shares.cumsum(), "o-", color="darkorange", markersize=4, label="in total")
+    title = "Explained variance" if result.converged else "Explained variance (not converged)"
+    ax.set(title=title, xlabel="component", ylabel="% of the variance")
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend()
+
+
 def _shortened(name: str) -> str:
     name = " ".join(name.split())
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
 
 
-_FIGURES: dict[str, Callable[[Any, Axes], None]] = {"Selection": _selection}
+_FIGURES: dict[str, Callable[[Any, Axes], None]] = {
+    "Pca": _variances,
+    "Selection": _selection,
+    "Svd": _spectrum,
+}

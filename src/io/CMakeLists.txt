@@ -1,5 +1,5 @@
-set(tables arff categories chunk_parser chunks columns delimited dialect header libsvm numbers
-           read_table rows sample sparse_rows traits)
+set(tables arff categories chunk_parser chunks columns delimited dialect header libsvm
+           matrix_market numbers read_table rows sample sparse_rows traits)
 list(TRANSFORM tables REPLACE "(.+)" "tables/\\1.cpp")
 
 cupola_folder(io

@@ -93,6 +93,7 @@ def test_examples_find_the_package(root: Path, prefix: Path, tmp_path: Path, nvc
     run("cmake", "-S", source, "-B", build, "-G", "Ninja", *options)
     run("cmake", "--build", build)
     run(build / "select_features", cwd=tmp_path)
+    assert "0.6" in run(build / "randomized_svd", cwd=tmp_path)
     run(build / "own_kernel", cwd=tmp_path)
     assert (".nv_fatbin" in run("readelf", "--sections", build / "own_kernel")) == nvcc
 

@@ -10,10 +10,10 @@
 
 namespace cupola::io {
 
-enum class TableFormat { automatic, delimited, libsvm, arff, npy };
+enum class TableFormat { automatic, delimited, libsvm, arff, npy, mtx };
 
-constexpr std::array<const char*, 5> choices(TableFormat /*unused*/) {
-  return {"auto", "delimited", "libsvm", "arff", "npy"};
+constexpr std::array<const char*, 6> choices(TableFormat /*unused*/) {
+  return {"auto", "delimited", "libsvm", "arff", "npy", "mtx"};
 }
 
 enum class DecimalMark { automatic, point, comma };
@@ -51,10 +51,10 @@ struct ReadOptions {
   }
 };
 
-/// Reads CSV or other delimited text, LIBSVM, ARFF or .npy, compressed or not; "-" is standard
-/// input. Numbers from text are stored by column in the narrowest type that holds them exactly,
-/// text becomes categorical parts, and sparse formats stay sparse. What is ambiguous throws
-/// `InvalidInput`. docs/io/files.md has the rules.
+/// Reads CSV or other delimited text, LIBSVM, ARFF, Matrix Market or .npy, compressed or not; "-"
+/// is standard input. Numbers from text are stored by column in the narrowest type that holds them
+/// exactly, text becomes categorical parts, and sparse formats stay sparse. What is ambiguous
+/// throws `InvalidInput`. docs/io/files.md has the rules.
 Table read_table(Context& context, const std::filesystem::path& path,
                  const ReadOptions& options = {});
 

@@ -1,5 +1,6 @@
 """Estimators for scikit-learn."""
 
+from cupola.sklearn._decomposition import PCA, TruncatedSVD
 from cupola.sklearn._select import FeatureSelector
 
-__all__ = ["FeatureSelector"]
+__all__ = ["PCA", "FeatureSelector", "TruncatedSVD"]

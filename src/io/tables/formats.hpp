@@ -16,7 +16,9 @@ struct TextInput {
 Table read_delimited(Context& context, TextInput input, const ReadOptions& options);
 Table read_libsvm(Context& context, const TextInput& input);
 Table read_arff(Context& context, TextInput input);
+Table read_matrix_market(Context& context, TextInput input);
 
+bool looks_like_matrix_market(const TextInput& input);
 bool looks_like_libsvm(const TextInput& input);
 bool looks_like_arff(const TextInput& input);
 

@@ -14,8 +14,9 @@ namespace {
 TableFormat format_of_extension(std::string_view extension) {
   using enum TableFormat;
   constexpr std::pair<std::string_view, TableFormat> known[] = {
-      {".csv", delimited}, {".tsv", delimited},   {".tab", delimited}, {".libsvm", libsvm},
-      {".svm", libsvm},    {".svmlight", libsvm}, {".arff", arff},     {".npy", npy}};
+      {".csv", delimited}, {".tsv", delimited}, {".tab", delimited},
+      {".libsvm", libsvm}, {".svm", libsvm},    {".svmlight", libsvm},
+      {".arff", arff},     {".npy", npy},       {".mtx", mtx}};
   const auto* found =
       std::ranges::find(known, extension, [](const auto& row) { return row.first; });
   return found != std::end(known) ? found->second : automatic;
@@ -60,6 +61,9 @@ Table read_table(Context& context, const std::filesystem::path& path, const Read
     return read_matrix(context, file);
   }
   const TextInput input = open_text(file, options.skip_rows);
+  if (format == mtx || (format == automatic && looks_like_matrix_market(input))) {
+    return read_matrix_market(context, input);
+  }
   if (format == arff || (format == automatic && looks_like_arff(input))) {
     return read_arff(context, input);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "linalg/gemm/block.hpp"
+#include "linalg/views.hpp"
 
 namespace cupola::linalg {
 namespace {
@@ -18,11 +19,6 @@ constexpr Index task_columns = 128;
 /// A product with fewer blocks than this is also cut along its sums, in pieces of at least...
 constexpr Index wanted_tasks = 32;
 constexpr Index least_piece = 2048;
-
-template <class T>
-View<T, 2> columns_of(View<T, 2> matrix, Index first, Index count) {
-  return matrix.transposed().slice(first, count).transposed();
-}
 
 /// The part of `whole` that gives the `block`-th block of its c.
 template <class T>

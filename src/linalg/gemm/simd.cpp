@@ -19,6 +19,7 @@
 #include <new>
 
 #include "linalg/gemm/block.hpp"
+#include "linalg/views.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cupola::linalg::detail::HWY_NAMESPACE {
@@ -31,6 +32,7 @@ constexpr int most_vectors = HWY_ARCH_X86 && HWY_TARGET >= HWY_AVX2 ? 2 : 4;
 constexpr Index most_depth = 256;
 /// The rows copied at a time from an a that lies by columns: whole tiles and whole cache lines.
 constexpr Index group_rows = 48;
+constexpr Index group_tiles = group_rows / tile_rows;
 
 template <class T>
 constexpr Index lanes = hn::MaxLanes(hn::ScalableTag<T>());
@@ -121,9 +123,12 @@ class Block {
     panels_ = memory_.get() + sum_count;
     group_ = panels_ + depth * width_;
     std::fill_n(memory_.get(), sum_count, T{0});
+    // A tile prefetches the next tile's rows, or else its own share of the next group's terms.
     for (Index term = 0; term < depth; ++term) {
-      const Index row = by_columns_ ? 0 : term % tile_rows;
-      ahead_bytes_[term] = bytes_to(row, term - row);
+      ahead_bytes_[term] = by_columns_
+                               ? bytes_to(term % group_tiles * (group_rows - 1) / (group_tiles - 1),
+                                          term / group_tiles)
+                               : bytes_to(term % tile_rows, term - term % tile_rows);
     }
   }
 
@@ -145,7 +150,7 @@ class Block {
   void pack_panels(View<const T, 2> b) {
     for (Index column = 0; column < width_; column += panel_vectors_ * lanes<T>) {
       const Index width = lesser(panel_vectors_ * lanes<T>, width_ - column);
-      pack(b.transposed().slice(column, lesser(width, b.shape[1] - column)).transposed(), width,
+      pack(columns_of(b, column, lesser(width, b.shape[1] - column)), width,
            panels_ + column * b.shape[0]);
     }
   }
@@ -168,7 +173,7 @@ class Block {
           by_vectors[lesser(panel_vectors_, vectors_ - vector) - 1](
               {group.slice(row, lesser<Index>(tile_rows, group.shape[0] - row)),
                panels_ + column * a.shape[1], memory_.get() + (first + row) * width_ + column,
-               width_, next + bytes_to(row + tile_rows - 1, 0) * by_columns_, ahead_bytes_.data()});
+               width_, next + bytes_to(0, row * a.shape[1] / group_rows), ahead_bytes_.data()});
         }
       }
     }
