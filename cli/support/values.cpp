@@ -78,19 +78,21 @@ Value parse_value(const Entry& option, const std::string& flag, const Words& wor
   if (std::holds_alternative<double>(option.value)) {
     return parse_number<double>(flag, word);
   }
-  if (std::holds_alternative<AnyArray>(option.value)) {
+  if (std::holds_alternative<AnyArray>(option.value) ||
+      (option.or_array && word.ends_with(".npy"))) {
     Context context({.device = "cpu"});
     return AnyArray::copy_of(io::read_npy(context, word));
   }
   if (!option.choices.empty()) {
-    as_usage([&] { return detail::chosen({flag, "", word, option.choices}); });
+    as_usage([&] { return detail::chosen({flag, "", word, option.choices, option.or_array}); });
   }
   return word;
 }
 
 std::string placeholder(const Entry& option) {
   if (!option.choices.empty()) {
-    return fmt::format("{{{}}}", fmt::join(option.choices, ","));
+    return fmt::format("{{{}{}}}", fmt::join(option.choices, ","),
+                       option.or_array ? ",FILE.npy" : "");
   }
   // In the order of `Value`'s alternatives.
   constexpr std::array<const char*, std::variant_size_v<Value>> names{"",     "INT",  "NUMBER",

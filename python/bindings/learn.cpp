@@ -1,3 +1,4 @@
+#include "cupola/learn/kmeans.hpp"
 #include "cupola/learn/select_features.hpp"
 #include "support/method.hpp"
 
@@ -17,6 +18,23 @@ const Binding select_features{
                  .column_of = "X"},
                 {"k", "The number of columns to pick."}},
      .positional_options = 1}};
+
+const Binding kmeans{
+    learn::kmeans,
+    {.name = "learn.kmeans",
+     .doc = "Divides samples into k clusters by Lloyd's iterations.\n\n"
+            "Every label is that of the nearest centre in double precision, and ties go to the "
+            "lowest. A cluster that empties takes the sample that is farthest from its centre.",
+     .inputs = {{"X", "Samples in rows: an array or a data frame of numbers."},
+                {"k", "The number of clusters."}},
+     .positional_options = 1}};
+
+const Binding kmeans_predict{
+    learn::kmeans_predict,
+    {.name = "learn.kmeans_predict",
+     .doc = "Gives each sample to the nearest of some centres, which stay where they are.",
+     .inputs = {{"X", "Samples in rows: an array or a data frame of numbers."},
+                {"centers", "One row for each cluster, such as the centers that kmeans found."}}}};
 
 }  // namespace
 }  // namespace cupola::python

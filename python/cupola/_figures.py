@@ -68,7 +68,26 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
 
 
+def _clustering(result: Any, ax: Axes) -> None:
+    centers, sizes = on_host(result.centers), on_host(result.sizes)
+    labels = ["column 0", "column 1"]
+    if centers.shape[1] > 2:
+        centers = centers - np.average(centers, axis=0, weights=sizes)
+        axes = np.linalg.svd(centers * np.sqrt(sizes)[:, None], full_matrices=False)[2]
+        centers = centers @ axes[:2].T
+        labels = ["first principal axis of the centres", "second principal axis"]
+    x, y = np.pad(centers, [(0, 0), (0, 1)]).T[:2]
+    areas = sizes / sizes.max() * min(1200, 12_000 / len(sizes))
+    ax.scatter(x, y, areas, color="lightsteelblue", edgecolor="steelblue", alpha=0.8)
+    if len(sizes) <= _MOST_NAMES:
+        for cluster, place in enumerate(zip(x, y, strict=True)):
+            ax.annotate(str(cluster), place, ha="center", va="center")
+    ax.set(title="Centres, with areas as the clusters' sizes", xlabel=labels[0], ylabel=labels[1])
+    ax.margins(0.15)
+
+
 _FIGURES: dict[str, Callable[[Any, Axes], None]] = {
+    "Clustering": _clustering,
     "Pca": _variances,
     "Selection": _selection,
     "Svd": _spectrum,

@@ -22,7 +22,8 @@ std::size_t detail::chosen(const Entry& entry) {
       }
     }
   }
-  refuse_value(entry, fmt::format("one of {}", fmt::join(entry.choices, ", ")));
+  refuse_value(entry, fmt::format("{}one of {}", entry.or_array ? "an array or " : "",
+                                  fmt::join(entry.choices, ", ")));
 }
 
 void detail::refuse_value(const Entry& entry, std::string_view wanted) {

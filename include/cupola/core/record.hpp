@@ -20,6 +20,7 @@ struct Entry {
   std::string help;
   Value value;
   std::vector<std::string> choices;  ///< The names that an enum may take; otherwise empty.
+  bool or_array = false;  ///< Whether an array may be given in place of one of the choices.
 };
 
 /// Options or a result with the types erased, so that each front end is written once for all.
@@ -51,6 +52,27 @@ Entry to_entry(const char* name, const char* help, const Member& member) {
     entry.value = member;
   }
   return entry;
+}
+
+/// An option of this type takes a name or an array.
+template <class Enum>
+Entry to_entry(const char* name, const char* help, const std::variant<Enum, AnyArray>& member) {
+  const Enum* choice = std::get_if<Enum>(&member);
+  Entry entry = to_entry(name, help, choice != nullptr ? *choice : Enum{});
+  if (choice == nullptr) {
+    entry.value = std::get<AnyArray>(member);
+  }
+  entry.or_array = true;
+  return entry;
+}
+
+template <class Enum>
+void assign(std::variant<Enum, AnyArray>& member, const Entry& entry) {
+  if (const auto* array = std::get_if<AnyArray>(&entry.value)) {
+    member = *array;
+  } else {
+    member = static_cast<Enum>(chosen(entry));
+  }
 }
 
 template <class Member>

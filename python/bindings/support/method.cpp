@@ -55,7 +55,8 @@ nb::dict call(const Method& method, const nb::dict& arguments, nb::handle watche
 nb::list describe(const Record& record) {
   nb::list rows;
   for (const Entry& entry : record) {
-    rows.append(nb::make_tuple(entry.name, entry.help, annotation_of(entry.value),
+    rows.append(nb::make_tuple(entry.name, entry.help,
+                               entry.or_array ? "Any" : annotation_of(entry.value),
                                to_python(entry.value), entry.choices));
   }
   return rows;

@@ -37,7 +37,11 @@ bool read_as(nb::handle /*given*/, AnyArray& /*value*/) {
 
 AnyArray read_array_option(nb::handle given, const char* name) {
   const Lease anywhere;
-  const Tensor source = read_tensor(given, name, anywhere.context());
+  Tensor source = read_tensor(given, name, anywhere.context());
+  if (source.device.is_gpu() && !source.is_contiguous()) {
+    const char* compact = nb::hasattr(given, "contiguous") ? "contiguous" : "copy";
+    source = read_tensor(given.attr(compact)(), name, anywhere.context());
+  }
   return AnyArray::copy_of(source, anywhere.context().queue(source.device));
 }
 
@@ -100,7 +104,8 @@ void read_options(Record& options, const nb::dict& arguments) {
       continue;
     }
     const nb::object given = arguments[name];
-    if (!std::holds_alternative<AnyArray>(entry.value)) {
+    if (entry.or_array ? nb::isinstance<nb::str>(given)
+                       : !std::holds_alternative<AnyArray>(entry.value)) {
       entry.value = read_scalar(given, name, entry.value);
     } else if (!given.is_none()) {
       entry.value = read_array_option(given, name);
