@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,17 @@ def checked(name: str, run: Callable[[], Any], allowed: float) -> float:
 def time_on_cpu() -> None:
     import sklearn
     from sklearn.utils.extmath import randomized_svd
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
     A, k = spectrum(20_000, 2000).astype(np.float32), 50
-    with threadpool_limits(THREADS):
-        errors = [error_of(randomized_svd(A, k, random_state=seed)[1]) for seed in range(5)]
-        peer_seconds = median_seconds(partial(randomized_svd, A, k, random_state=0))
+    errors = [error_of(randomized_svd(A, k, random_state=seed)[1]) for seed in range(5)]
+    # NumPy and SciPy each bring a pool of threads, and the two can slow each other.
+    pools = ThreadpoolController().select(user_api="blas").lib_controllers
+    peer_times = []
+    for counts in product((1, THREADS), repeat=len(pools)):
+        for pool, count in zip(pools, counts, strict=True):
+            pool.set_num_threads(count)
+        peer_times.append(median_seconds(partial(randomized_svd, A, k, random_state=0)))
     allowed = float(np.median(errors))
     ours = partial(cupola.linalg.randomized_svd, A, k, device="cpu", threads=THREADS)
     error = checked("svd.cpu", ours, allowed)
@@ -59,8 +65,8 @@ def time_on_cpu() -> None:
             "svd.cpu",
             work="spectrum 20,000 x 2000 float32, k = 50, the defaults of both",
             seconds=median_seconds(ours),
-            peer=f"scikit-learn {sklearn.__version__} randomized_svd",
-            peer_seconds=peer_seconds,
+            peer=f"scikit-learn {sklearn.__version__} randomized_svd, its best use of threads",
+            peer_seconds=min(peer_times),
             hardware=f"{cpu_name()}, {THREADS} cores",
             check=f"largest singular value error {error:.1e}, peer {allowed:.1e}",
         )
