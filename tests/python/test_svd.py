@@ -56,6 +56,14 @@ def test_long_sums_of_one_sign_do_not_overflow(shape, device):
     np.testing.assert_allclose(randomized_svd(A, 7, device=device).s, exact(A)[:7], rtol=1e-4)
 
 
+def test_finds_a_value_just_above_a_plateau(device):
+    diagonal = np.ones(10_000)
+    diagonal[5] = 1.002
+    found = randomized_svd(scipy.sparse.diags_array(diagonal).tocsr(), 1, device=device)
+    assert found.converged
+    assert found.s[0] == pytest.approx(1.002, rel=1e-4)
+
+
 def test_giving_up_warns():
     A = np.random.default_rng(0).normal(size=(200, 100))
     with pytest.warns(UserWarning, match="raise max_iterations"):

@@ -52,7 +52,7 @@ class Iteration {
       if (!std::ranges::all_of(found.residuals, [](double r) { return std::isfinite(r); })) {
         throw Error("the iteration met NaN or infinity; do not change A while it runs");
       }
-      found.error = is_complete_ ? 0 : estimated_error(found.values, found.residuals, k_, epsilon_);
+      found.error = is_complete_ ? 0 : final_error(found);
       if (is_complete_ || done_ >= limit_ || (!is_fixed_ && found.error <= tolerance_)) {
         return found;
       }
@@ -107,6 +107,20 @@ class Iteration {
         column_norms(on_, mixed(on_, misfit(on_, basis_, projected, images), vectors));
     std::ranges::transform(residuals, values, residuals.begin(), std::divides());
     return estimated_error(values, residuals, count, epsilon_);
+  }
+
+  /// Where the values lie closer together than their residuals, a larger one may be hiding. A
+  /// random start holds only `share` of its vector, and so the residuals show only that share of
+  /// its lead. Where there is a gap, the share cancels.
+  double final_error(const Triplets& found) const {
+    const double share =
+        std::sqrt(static_cast<double>(width_) / static_cast<double>(basis_.shape()[0]));
+    std::vector<double> residuals = found.residuals;
+    for (double& residual : residuals) {
+      residual *= share;
+    }
+    const double error = estimated_error(found.values, residuals, k_, share * epsilon_);
+    return lesser(error / (share * share), 1.0);
   }
 
   /// Moves the basis one step, given its images under B' B.
