@@ -177,15 +177,23 @@ std::optional<SparseMatrix> sparse_matrix(Context& context, const io::Table& tab
                       std::move(offsets),           std::move(rows), std::move(values)};
 }
 
-void require_finite(Context& context, const Tensor& matrix, std::string_view name) {
+void require_finite(Context& context, const Tensor& matrix, std::string_view name,
+                    const io::Table& source) {
   const Index cell = exec::dispatch(context, matrix.device, [&]<class On>(On on) {
     return Convert<On>::first_not_finite(on, matrix);
   });
   if (cell < matrix.size()) {
-    throw InvalidInput(fmt::format(
-        "{} has NaN or infinity at row {}, column {} (counting from 0); fill it in or drop the row",
-        name, cell / matrix.shape[1], cell % matrix.shape[1]));
+    refuse_cell(source, name, cell / matrix.shape[1], cell % matrix.shape[1]);
   }
+}
+
+void refuse_cell(const io::Table& source, std::string_view name, Index row, Index column) {
+  const bool is_named = column < source.columns() && source.name(column) != std::to_string(column);
+  const std::string place =
+      is_named ? fmt::format("row {} (counting from 0), column {}", row, source.name(column))
+               : fmt::format("row {}, column {} (counting from 0)", row, column);
+  throw InvalidInput(
+      fmt::format("{} has NaN or infinity at {}; fill it in or drop the row", name, place));
 }
 
 }  // namespace cupola::linalg

@@ -83,6 +83,11 @@ def test_names_a_bad_init(X):
         kmeans_predict(X, X[:3, :2])
 
 
+def test_names_the_column_of_a_gap():
+    with pytest.raises(ValueError, match=r"row 1 \(counting from 0\), column b;"):
+        kmeans(pd.DataFrame({"a": [1, 2], "b": [3, np.nan]}), 1)
+
+
 def test_command(X, command):
     pd.DataFrame(X, columns=list("abcde")).assign(name="x").to_csv("table.csv", index=False)
     np.save("start.npy", X[:4])

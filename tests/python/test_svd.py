@@ -99,6 +99,15 @@ def test_command_saves_and_draws(command, digits, flags, device):
     assert "k must be from 1 to 64" in command.error("svd", "A.npy", "-k", 65)
 
 
+def test_command_names_the_column_of_a_gap(command):
+    Path("A.csv").write_text("name,a,b\nx,1,2\ny,3,\n")
+    assert "row 1 (counting from 0), column b;" in command.error("svd", "A.csv", "--ignore", "name")
+    Path("A.libsvm").write_text("0 1:2\n1 3:nan\n")
+    assert "row 1 (counting from 0), column 3;" in command.error(
+        "svd", "A.libsvm", "--ignore", "label"
+    )
+
+
 @estimator_checks.parametrize_with_checks([PCA(), PCA(2, whiten=True), TruncatedSVD()])
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -27,6 +27,12 @@ std::optional<SparseMatrix> sparse_matrix(Context& context, const io::Table& tab
 
 /// Throws `InvalidInput` with the place of the first NaN or infinity in a `real_matrix`, if it has
 /// one. This reads the whole matrix, so call it once a pass of your own has met such a value.
-void require_finite(Context& context, const Tensor& matrix, std::string_view name);
+/// `source` is the table that it came from, for the column's name.
+void require_finite(Context& context, const Tensor& matrix, std::string_view name,
+                    const io::Table& source = {});
+
+/// Throws that error for one cell.
+[[noreturn]] void refuse_cell(const io::Table& source, std::string_view name, Index row,
+                              Index column);
 
 }  // namespace cupola::linalg

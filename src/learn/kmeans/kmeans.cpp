@@ -22,6 +22,7 @@ constexpr double greatest_magnitude = 1e90;
 
 /// The arguments of a call, checked and converted.
 struct Problem {
+  const io::Table* source = nullptr;  ///< Names the columns in errors.
   Tensor matrix;
   Index k = 0;
   Array<double> weights = {};
@@ -161,7 +162,7 @@ template <class On, class T>
 double find_reach(On on, const Problem& problem, Samples<T>& samples, const Array<double>& origin) {
   const double offset = Survey<On, T>::greatest_offset(on, samples, origin.read(on).data);
   if (offset > greatest_magnitude || (offset > 0 && offset < least_magnitude)) {
-    linalg::require_finite(on.context(), problem.matrix, "X");
+    linalg::require_finite(on.context(), problem.matrix, "X", *problem.source);
     throw InvalidInput(fmt::format("the values of X spread over {}; scale that to within {} to {}",
                                    offset, least_magnitude, greatest_magnitude));
   }
@@ -223,7 +224,7 @@ Clustering cluster(Context& context, const Problem& problem, const KmeansOptions
 Clustering kmeans(Context& context, const io::Table& samples, Index k,
                   const KmeansOptions& options) {
   check_options(options);
-  Problem problem{read_samples(context, samples), k};
+  Problem problem{&samples, read_samples(context, samples), k};
   if (k < 1 || k > samples.rows()) {
     throw InvalidInput(
         fmt::format("k must be from 1 to {}, the number of samples, not {}", samples.rows(), k));
@@ -240,7 +241,7 @@ Clustering kmeans(Context& context, const io::Table& samples, Index k,
 
 Clustering kmeans_predict(Context& context, const io::Table& samples, const io::Table& centers,
                           const PredictOptions& options) {
-  Problem problem{read_samples(context, samples), centers.rows()};
+  Problem problem{&samples, read_samples(context, samples), centers.rows()};
   read_weights(context, options.sample_weight, problem);
   read_start(context, centers, "centers", problem);
   return cluster(context, problem, {.max_iter = 0, .tol = 0});

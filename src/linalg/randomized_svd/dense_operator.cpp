@@ -41,7 +41,7 @@ class DenseOperator final : public Operator {
     }
     const double largest = has_room_for_halves ? make_halves() : find_largest();
     if (!std::isfinite(largest)) {
-      require_finite(on.context(), matrix, "A");
+      require_finite(on.context(), matrix, "A", *request.source);
       refuse_as_too_large();
     }
     if (largest > safe_magnitude || largest < 1 / safe_magnitude) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cupola/core/sparse_matrix.hpp"
+#include "cupola/io/table.hpp"
 #include "linalg/randomized_svd/blocks.hpp"
 #include "linalg/randomized_svd/math.hpp"
 
@@ -13,6 +14,7 @@ struct Request {
   Extent<2> shape;  ///< Of the matrix as given.
   Index width = 0;  ///< Of the blocks.
   bool centered = false;
+  const io::Table* source = nullptr;  ///< Names the columns in errors.
 
   bool is_wide() const { return shape[0] < shape[1]; }
   Index longer() const { return greater(shape[0], shape[1]); }

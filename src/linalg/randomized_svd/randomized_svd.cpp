@@ -37,7 +37,7 @@ void check_options(const SvdOptions& options) {
 }
 
 Request make_request(const io::Table& table, Index k, bool centered, const SvdOptions& options) {
-  Request request{{table.rows(), table.columns()}, 0, centered};
+  Request request{{table.rows(), table.columns()}, 0, centered, &table};
   if (k < 1 || k > request.shorter()) {
     throw InvalidInput(fmt::format("k must be from 1 to {}, since A is {} x {}, not {}",
                                    request.shorter(), table.rows(), table.columns(), k));

@@ -1,11 +1,10 @@
 // A sparse matrix, kept both by rows and by columns so that each product gathers, in a fixed order.
 // The mean is taken off afterwards, as a product of rank one.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "cupola/linalg/real_matrix.hpp"
 #include "linalg/randomized_svd/operator.hpp"
 
 namespace cupola::linalg::svd {
@@ -29,7 +28,7 @@ struct Piece {
   Array<double> values;
 };
 
-Lines finite_columns(const SparseMatrix& matrix) {
+Lines finite_columns(const SparseMatrix& matrix, const io::Table& source) {
   const View<const Index> offsets = matrix.offsets.view<Index>();
   const auto rows = matrix.indices.view<std::int32_t>();
   Lines columns{{0}, {}, {}};
@@ -40,10 +39,7 @@ Lines finite_columns(const SparseMatrix& matrix) {
         columns.indices.push_back(rows[entry]);
         columns.values.push_back(static_cast<double>(values[entry]));
         if (!std::isfinite(columns.values.back())) {
-          throw InvalidInput(fmt::format(
-              "A has NaN or infinity at row {}, column {} (counting from 0); fill it in or drop "
-              "the row",
-              rows[entry], column));
+          refuse_cell(source, "A", rows[entry], column);
         }
       }
       columns.offsets.push_back(std::ssize(columns.values));
@@ -105,7 +101,7 @@ class SparseOperator final : public Operator {
  public:
   SparseOperator(On on, const SparseMatrix& matrix, const Request& request)
       : on_(on), centered_(request.centered) {
-    Lines columns = finite_columns(matrix);
+    Lines columns = finite_columns(matrix, *request.source);
     double largest = 0;
     for (const double value : columns.values) {
       largest = greater(largest, std::abs(value));
