@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,22 @@ def test_estimators_agree_with_scikit_learn(digits, ours, theirs, form):
     )
     for name in (name for name in vars(theirs) if name.endswith("_")):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-5)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(100, 1), (0, 1e-30)])
+def test_shares_of_variance_in_float32_add_up(offset, scale):
+    X = np.random.default_rng(0).normal(offset, scale, (1_000_000, 2)).astype(np.float32)
+    assert TruncatedSVD(2).fit(X).explained_variance_ratio_.sum() == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [PCA, TruncatedSVD])
+def test_estimators_do_not_copy_the_samples(estimator):
+    X = np.random.default_rng(0).random((10_000, 300))
+    tracemalloc.start()
+    estimator(2, iterations=1).fit_transform(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
 
 
 @pytest.mark.parametrize("estimator", [PCA, TruncatedSVD])

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -16,6 +16,19 @@ from cupola import linalg
 _TYPES = [np.float64, np.float32]
 _OPTIONS = ("tolerance", "iterations", "max_iterations", "oversampling")
 _COMMON = ("device", "threads", "memory_limit")
+_SLAB_CELLS = 1 << 18  # Rows are centred this many cells at a time, so that X is never copied.
+
+
+def _slabs(X: Any) -> Any:
+    return gen_batches(X.shape[0], 1 + _SLAB_CELLS // X.shape[1])
+
+
+def _variances(X: Any) -> Any:
+    """Of each column, in float64: long sums in float32 stall, and its squares overflow."""
+    if scipy.sparse.issparse(X):
+        return mean_variance_axis(X.astype(np.float64, copy=False), 0)[1]
+    mean = X.mean(axis=0, dtype=np.float64)
+    return sum(np.square(X[rows] - mean).sum(axis=0) for rows in _slabs(X)) / len(X)
 
 
 class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -84,9 +97,9 @@ class TruncatedSVD(_Projection):
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._checked(X)
         self._keep(self._decompose(linalg.randomized_svd, X, self.n_components), self.n_components)
-        variances = mean_variance_axis(X, 0)[1] if scipy.sparse.issparse(X) else X.var(axis=0)
-        self.explained_variance_ = (X @ self.components_.T).var(axis=0)
-        self.explained_variance_ratio_ = self.explained_variance_ / (variances.sum() or 1)
+        variances = _variances(X @ self.components_.T)
+        self.explained_variance_ = variances.astype(X.dtype)
+        self.explained_variance_ratio_ = (variances / (_variances(X).sum() or 1)).astype(X.dtype)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -167,7 +180,9 @@ class PCA(_Projection):
         check_is_fitted(self)
         X = self._checked(X, reset=False)
         axes = self.components_.T / self._units()
-        return X @ axes - self.mean_ @ axes if scipy.sparse.issparse(X) else (X - self.mean_) @ axes
+        if scipy.sparse.issparse(X):
+            return X @ axes - self.mean_ @ axes
+        return np.concatenate([(X[rows] - self.mean_) @ axes for rows in _slabs(X)])
 
     def inverse_transform(self, X: Any) -> Any:
         """The points that have these coordinates."""
