@@ -83,6 +83,11 @@ def test_names_a_bad_init(X):
         kmeans_predict(X, X[:3, :2])
 
 
+def test_refuses_one_weight_for_all(X):
+    with pytest.raises(ValueError, match=r"sample_weight has shape \(\) but X has 1500 rows"):
+        kmeans(X, 3, sample_weight=2.0)
+
+
 def test_names_the_column_of_a_gap():
     with pytest.raises(ValueError, match=r"row 1 \(counting from 0\), column b;"):
         kmeans(pd.DataFrame({"a": [1, 2], "b": [3, np.nan]}), 1)

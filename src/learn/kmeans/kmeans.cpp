@@ -74,8 +74,8 @@ void read_numbers(Context& context, const io::Table& table, const char* name, do
 
 void read_weights(Context& context, const AnyArray& given, Problem& problem) {
   const Index rows = problem.matrix.shape[0];
-  if (given.shape().empty()) {
-    return;
+  if (given.shape().empty() && given.read().data == nullptr) {
+    return;  // None was given. A single number has no axes either, but has data.
   }
   if (given.shape() != std::vector{rows}) {
     throw InvalidInput(fmt::format("sample_weight has shape ({}) but X has {} rows; give one each",
