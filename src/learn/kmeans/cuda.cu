@@ -10,16 +10,18 @@
 namespace cupola::learn::lloyd {
 namespace {
 
-/// Wide rows fill the registers, and then one large block shares each slice most widely.
-template <int Steps>
-constexpr int block_warps = is_wide<Steps> ? 12 : 8;
-
 /// What the loop over the centres may assume.
 enum class Tiling {
-  one_slice,
+  one_slice,  ///< The centres stay in registers.
   one_slice_a_tile,
   none,  ///< The samples do not fit the registers, and are read again for each tile.
 };
+
+/// Wide rows fill the registers, and then one large block shares each slice most widely.
+template <int Steps, Tiling Tiles>
+constexpr int block_warps = is_wide<Steps>               ? 12
+                            : Tiles == Tiling::one_slice ? 4
+                                                         : 8;
 
 /// The blocks on a multiprocessor; the registers that they leave each thread just suffice.
 template <int Steps, Tiling Tiles>
@@ -42,174 +44,217 @@ struct Screening {
   int stage_slices;
 };
 
-/// If a centre overflowed no score can be trusted, and `is_sound` is cleared.
-template <int Steps>
-__device__ Margin find_margin(const Screening<Steps>& job, bool& is_sound) {
-  CenterSize extreme{HUGE_VALF, 0};
+/// The least norm and the greatest error among the centres.
+struct Extremes : CenterSize {
+  template <int Steps>
+  __device__ explicit Extremes(const Screening<Steps>& job) : CenterSize{HUGE_VALF, 0} {
 #pragma unroll 8
-  for (int center = threadIdx.x % 32; center < job.clusters; center += 32) {
-    const CenterSize size = job.sizes[center];
-    extreme = {fminf(extreme.squared_norm, size.squared_norm), fmaxf(extreme.error, size.error)};
+    for (int center = threadIdx.x % 32; center < job.clusters; center += 32) {
+      take(job.sizes[center]);
+    }
+    for (int other = 1; other < 32; other *= 2) {
+      take({__shfl_xor_sync(all_lanes, squared_norm, other),
+            __shfl_xor_sync(all_lanes, error, other)});
+    }
   }
-  for (int other = 1; other < 32; other *= 2) {
-    extreme = {fminf(extreme.squared_norm, __shfl_xor_sync(all_lanes, extreme.squared_norm, other)),
-               fmaxf(extreme.error, __shfl_xor_sync(all_lanes, extreme.error, other))};
-  }
-  is_sound = extreme.error < HUGE_VALF;
-  return {HalfError(job.tile_slices * Steps * step_columns).bounds(), extreme.squared_norm,
-          extreme.error};
-}
 
+  __device__ void take(CenterSize size) {
+    squared_norm = fminf(squared_norm, size.squared_norm);
+    error = fmaxf(error, size.error);
+  }
+
+  /// If a centre overflowed, no score can be trusted.
+  __device__ bool are_finite() const { return error < HUGE_VALF; }
+
+  __device__ Margin margin(HalfError model) const { return {model.bounds(), squared_norm, error}; }
+};
+
+/// What a lane reads of its warp's samples; `row` is the one that it decides.
 template <int Steps>
-__device__ void load_points(PointStep (&points)[Steps], const uint4* source) {
+struct Rows {
+  PointStep points[Steps];
+  float errors[4];
+  int label;
+
+  __device__ void load_points(const Screening<Steps>& job, unsigned row, int slices = 1,
+                              int part = 0) {
+    const uint4* source = job.points + (Index{row / 32} * slices + part) * Steps * 64 + row % 32;
+#pragma unroll
+    for (int step = 0; step < Steps; ++step) {
+      points[step] = {{__ldg(source + step * 64), __ldg(source + step * 64 + 32)}};
+    }
+  }
+
+  __device__ void load_rest(const Screening<Steps>& job, unsigned row) {
+    const float4 four = __ldg(reinterpret_cast<const float4*>(job.errors) + row / 4);
+    memcpy(errors, &four, sizeof(errors));
+    label = job.labels[min(row, job.rows - 1U)];
+  }
+
+  __device__ static void prefetch_all(const Screening<Steps>& job, unsigned row) {
+    const Index within = min(row, job.rows - 1U);
+#pragma unroll
+    for (int vector = 0; vector < 2 * Steps; vector += 4) {
+      prefetch(job.points + within * 2 * Steps + vector);
+    }
+    prefetch(job.errors + within);
+    prefetch(job.labels + within);
+  }
+};
+
+/// The list of the warp that makes it.
+class ListWriter {
+ public:
+  __device__ explicit ListWriter(const Lists& lists)
+      : lists_(lists),
+        list_((blockIdx.x * blockDim.x + threadIdx.x) / 32),
+        end_(list_ * lists.capacity) {}
+  __device__ ~ListWriter() { lists_.ends[list_] = end_; }
+
+  __device__ void add(bool is_open, int row, const Candidates& candidates) {
+    const unsigned open = __ballot_sync(all_lanes, is_open);
+    if (is_open) {
+      const int entry = end_ + __popc(open & ((1U << threadIdx.x % 32) - 1));
+      lists_.candidates[entry] = candidates;
+      lists_.rows[entry] = row;
+    }
+    end_ += __popc(open);
+  }
+
+ private:
+  const Lists& lists_;
+  int list_;
+  int end_;
+};
+
+/// Few centres of few columns stay in registers, and a row's scores are all there at once.
+template <int Steps>
+__device__ void screen_one_slice(const Screening<Steps>& job, const Slice<Steps>& slice,
+                                 uint2* exchanged) {
+  const Extremes extremes(job);
+  const HalfError model(Steps * step_columns);
+  const Margin margin = extremes.margin(model);
+  // No sample is long enough for the shortest centre to score more than this.
+  const float longest = sqrtf(Steps * step_columns) * float{half_reach};
+  const float shift = extremes.squared_norm + sqrtf(extremes.squared_norm) * longest;
+  // NaN leaves no centre below any cutoff, which puts them all in question.
+  const float shift_margin = extremes.are_finite() ? 2 * model.of_shift(shift) : NAN;
+
+  CenterStep centers[Steps];
 #pragma unroll
   for (int step = 0; step < Steps; ++step) {
-    points[step] = {{__ldg(source + step * 64), __ldg(source + step * 64 + 32)}};
+    centers[step].load(slice, step);
   }
-}
-
-/// Hands each of two rows' marks to the lane of the quad that decides that row.
-__device__ void hand_over(const Contest (&contests)[4], int half, Candidates* exchanged) {
+  Scores biases;
+  start_scores(biases, slice);
 #pragma unroll
-  for (int own = 2 * half; own < 2 * half + 2; ++own) {
-    exchanged[threadIdx.x / 4 * 4 + own].of_lane[threadIdx.x % 4] = contests[own].finish();
+  for (float& bias : biases) {
+    bias -= shift;
   }
-  __syncwarp();
-}
 
-__device__ void enter(Contest (&contests)[4], int half, const Scores& scores, int tile) {
-  contests[2 * half].enter(scores, tile);
-  contests[2 * half + 1].enter(scores + 2, tile);
-}
-
-/// The tensor cores work on one half of the rows while the other half's scores are compared.
-template <int Steps>
-__device__ void score_tiles(SliceRing<Steps>& ring, const PointStep (&points)[Steps], int tiles,
-                            Contest (&contests)[4]) {
-  Scores scores[2];
-  const Slice<Steps>* slice = &ring.next();
-  const auto start = [&](int half) {
-    start_scores(scores[half], *slice);
-    multiply(scores[half], points, half, *slice);
-  };
-  const auto enter_first_half = [&](int tile) {
-    start(1);
-    enter(contests, 0, scores[0], tile);
-    await<Steps>(scores[1]);
-  };
-  start(0);
-  await<Steps>(scores[0]);
-#pragma unroll 1
-  for (int tile = 0; tile < tiles - 1; ++tile) {
-    enter_first_half(tile);
-    slice = &ring.next();
-    start(0);
-    enter(contests, 1, scores[1], tile);
-    await<Steps>(scores[0]);
-  }
-  enter_first_half(tiles - 1);
-  enter(contests, 1, scores[1], tiles - 1);
-}
-
-template <int Steps>
-__device__ void score_long_rows(SliceRing<Steps>& ring, const uint4* source, int tiles,
-                                int tile_slices, Contest (&contests)[4]) {
-  for (int tile = 0; tile < tiles; ++tile) {
-    Scores scores[2];
-    for (int part = 0; part < tile_slices; ++part) {
-      PointStep points[Steps];
-      load_points(points, source + part * Steps * 64);
-      const Slice<Steps>& slice = ring.next();
+  ListWriter list(job.lists);
+  const int stride = gridDim.x * blockDim.x;
+  auto* quad_places = reinterpret_cast<std::uint16_t*>(exchanged + threadIdx.x / 4 * 4);
+  for (int first = blockIdx.x * blockDim.x; first < job.rows; first += stride) {
+    const int row = first + threadIdx.x;
+    Rows<Steps> rows;
+    rows.load_points(job, row);
+    rows.load_rest(job, row);
+    rows.prefetch_all(job, row + stride);
+    __syncwarp();
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        if (part == 0) {
-          start_scores(scores[half], slice);
-        }
-        multiply(scores[half], points, half, slice);
+    for (int half = 0; half < 2; ++half) {
+      Scores scores;
+      memcpy(scores, biases, sizeof(scores));
+#pragma unroll
+      for (int step = 0; step < Steps; ++step) {
+        centers[step].multiply(scores, rows.points[step].halves[half]);
       }
-      await<Steps>(scores[0]);
-      await<Steps>(scores[1]);
+#pragma unroll
+      for (int place = 2 * half; place < 2 * half + 2; ++place) {
+        const float* row_scores = scores + place % 2 * 2;
+        const float cutoff =
+            lowest_negative(row_scores) + (margin(rows.errors[place]) + shift_margin);
+        quad_places[4 * place + threadIdx.x % 4] = places_below(row_scores, cutoff);
+      }
     }
-    enter(contests, 0, scores[0], tile);
-    enter(contests, 1, scores[1], tile);
+    __syncwarp();
+    const uint2 places = exchanged[threadIdx.x];
+    const bool stays = rows.label >= 0 && copy_bits<std::uint64_t>(places) == 1ULL << rows.label;
+    list.add(row < job.rows && !stays, row, Candidates::of_first_tile(places));
+  }
+}
+
+/// `Long` rows have several slices to a tile.
+template <int Steps, bool Long>
+__device__ void screen_tiles(const Screening<Steps>& job, SliceRing<Steps>& ring, int tiles,
+                             Candidates* exchanged) {
+  const int tile_slices = Long ? job.tile_slices : 1;
+  const Extremes extremes(job);
+  const Margin margin = extremes.margin(HalfError(tile_slices * Steps * step_columns));
+  ListWriter list(job.lists);
+  const int stride = gridDim.x * blockDim.x;
+  for (int first = blockIdx.x * blockDim.x; first < job.rows; first += stride) {
+    const int row = first + threadIdx.x;
+    Rows<Steps> rows;
+    rows.load_rest(job, row);
+    if constexpr (!Long) {
+      rows.load_points(job, row);
+      rows.prefetch_all(job, row + stride);
+    }
+    Contest contests[4];
+#pragma unroll
+    for (int own = 0; own < 4; ++own) {
+      contests[own].margin = margin(rows.errors[own]);
+    }
+
+    for (int tile = 0; tile < tiles; ++tile) {
+      Scores scores[2];
+      for (int part = 0; part < tile_slices; ++part) {
+        if constexpr (Long) {
+          rows.load_points(job, row, tile_slices, part);
+        }
+        const Slice<Steps>& slice = ring.next();
+        if (part == 0) {
+          start_scores(scores[0], slice);
+          start_scores(scores[1], slice);
+        }
+        multiply(scores, rows.points, slice);
+      }
+#pragma unroll
+      for (int own = 0; own < 4; ++own) {
+        contests[own].enter(scores[own / 2] + own % 2 * 2, tile);
+      }
+    }
+
+    // From four rows in each lane of a quad to one.
+#pragma unroll
+    for (int own = 0; own < 4; ++own) {
+      exchanged[threadIdx.x / 4 * 4 + own].of_lane[threadIdx.x % 4] = contests[own].finish();
+    }
+    __syncwarp();
+    const Candidates candidates = extremes.are_finite() ? exchanged[threadIdx.x] : Candidates{};
+    const bool stays = rows.label >= 0 && candidates.lone() == rows.label;
+    list.add(row < job.rows && !stays, row, candidates);
+    __syncwarp();
   }
 }
 
 template <int Steps, Tiling Tiles>
-__global__ void __launch_bounds__(32 * block_warps<Steps>, resident_blocks<Steps, Tiles>)
+__global__ void __launch_bounds__(32 * block_warps<Steps, Tiles>, resident_blocks<Steps, Tiles>)
     screen_kernel(Screening<Steps> job) {
-  constexpr bool is_long = Tiles == Tiling::none;
-  constexpr int threads = 32 * block_warps<Steps>;
   extern __shared__ __align__(128) Candidates exchanged[];  // One a thread, and then the ring.
   if (!job.status->is_running()) {
     return;
   }
-  const int tiles =
-      Tiles == Tiling::one_slice ? 1 : (job.clusters + tile_centers - 1) / tile_centers;
-  const int tile_slices = is_long ? job.tile_slices : 1;
-  SliceRing<Steps> ring(job.slices, tiles * tile_slices, job.stage_slices, exchanged + threads);
-  bool is_sound = true;
-  const Margin margin = find_margin(job, is_sound);
-
-  const int lane = threadIdx.x % 32;
-  const int list = blockIdx.x * block_warps<Steps> + threadIdx.x / 32;
-  const int stride = gridDim.x * threads;
-  const Index row_vectors = 2 * Steps * tile_slices;
-  int listed = list * job.lists.capacity;
-  for (int first = blockIdx.x * threads; first < job.rows; first += stride) {
-    const int row = first + threadIdx.x;
-    const uint4* source = job.points + (row - lane) * row_vectors + lane;
-    PointStep points[Steps];
-    if constexpr (!is_long) {
-      load_points(points, source);
-    }
-    const float4 errors = __ldg(reinterpret_cast<const float4*>(job.errors) + row / 4);
-    const int label = job.labels[min(row, job.rows - 1)];
-    if constexpr (!is_long) {
-      const int ahead = min(row + stride, job.rows - 1);
-#pragma unroll
-      for (int vector = 0; vector < 2 * Steps; vector += 4) {
-        prefetch(job.points + ahead * row_vectors + vector);
-      }
-      prefetch(job.errors + ahead);
-      prefetch(job.labels + ahead);
-    }
-    __syncwarp();  // Keeps these loads from being put off.
-
-    Contest contests[4] = {
-        {margin(errors.x)}, {margin(errors.y)}, {margin(errors.z)}, {margin(errors.w)}};
-    if constexpr (Tiles == Tiling::one_slice) {
-      // One half after the other needs few registers, so more warps can hide the latencies.
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        Scores scores;
-        start_scores(scores, ring.only());
-        multiply(scores, points, half, ring.only());
-        enter(contests, half, scores, 0);
-        hand_over(contests, half, exchanged);
-      }
-    } else {
-      if constexpr (is_long) {
-        score_long_rows(ring, source, tiles, tile_slices, contests);
-      } else {
-        score_tiles(ring, points, tiles, contests);
-      }
-      hand_over(contests, 0, exchanged);
-      hand_over(contests, 1, exchanged);
-    }
-
-    const Candidates candidates = exchanged[threadIdx.x];
-    const bool is_open = row < job.rows && !(is_sound && candidates.is_only(label));
-    const unsigned open = __ballot_sync(all_lanes, is_open);
-    if (is_open) {
-      const int entry = listed + __popc(open & ((1U << lane) - 1));
-      job.lists.candidates[entry] = is_sound ? candidates : Candidates{};
-      job.lists.rows[entry] = row;
-    }
-    listed += __popc(open);
-    __syncwarp();
+  const int tiles = (job.clusters + tile_centers - 1) / tile_centers;
+  SliceRing<Steps> ring(job.slices, tiles * job.tile_slices, job.stage_slices,
+                        exchanged + blockDim.x);
+  if constexpr (Tiles == Tiling::one_slice) {
+    screen_one_slice(job, ring.next(), reinterpret_cast<uint2*>(exchanged));
+  } else {
+    screen_tiles<Steps, Tiles == Tiling::none>(job, ring, tiles, exchanged);
   }
-  job.lists.ends[list] = listed;
 }
 
 template <class Element>
@@ -224,7 +269,7 @@ Element* reserved(exec::Gpu on, std::shared_ptr<std::byte>& buffer, Index bytes)
 template <int Steps, Tiling Tiles, class T>
 void assign(exec::Gpu on, const Pass<T>& pass, HalfCopy& copy) {
   using exec::detail::launch;
-  constexpr int threads = 32 * block_warps<Steps>;
+  constexpr int threads = 32 * block_warps<Steps, Tiles>;
   constexpr Index exchange_bytes = threads * sizeof(Candidates);
   constexpr Index slice_bytes = sizeof(Slice<Steps>);
   const GpuInfo& gpu = cuda_info().gpus[on.device().ordinal];
@@ -250,7 +295,7 @@ void assign(exec::Gpu on, const Pass<T>& pass, HalfCopy& copy) {
 
   const Index blocks =
       lesser<Index>(row_blocks, gpu.multiprocessors * resident_blocks<Steps, Tiles>);
-  const Index list_count = blocks * block_warps<Steps>;
+  const Index list_count = blocks * block_warps<Steps, Tiles>;
   const Index capacity = divide_up(row_blocks, blocks) * warp_rows;
   const Index entries = list_count * capacity;
   auto* candidates = reserved<Candidates>(

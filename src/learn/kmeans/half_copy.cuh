@@ -25,6 +25,9 @@ class HalfError {
     return least() * squared_norm + per_rounding * squared_rounding + floor;
   }
 
+  /// Of a score that `shift` was taken from.
+  CUPOLA_FN float of_shift(float shift) const { return summing() * shift; }
+
   /// A coordinate is rounded by at most 2^-11 of itself, or by 2^-25.
   CUPOLA_FN ScoreError bounds() const {
     return {least(), of(1, 0x1p-22F), of(0, columns_ * 0x1p-50F)};
@@ -36,9 +39,8 @@ class HalfError {
   static constexpr float per_rounding = safety / balance / 2;
   static constexpr float floor = 0x1p-30F;
 
-  CUPOLA_FN float least() const {
-    return safety * (balance / 2 + (1.125F * columns_ + 16) * 0x1p-23F);
-  }
+  CUPOLA_FN float summing() const { return safety * (1.125F * columns_ + 16) * 0x1p-23F; }
+  CUPOLA_FN float least() const { return safety * balance / 2 + summing(); }
 
   float columns_;
 };
@@ -122,21 +124,23 @@ __global__ void round_centers_kernel(View<const double, 2> centers, Frame frame,
   const int lane = threadIdx.x % 32;
   const bool is_real = center < centers.shape[0];
   const int columns = is_real ? static_cast<int>(centers.shape[1]) : 0;
-  const int eight = center % tile_centers / 8;
+  const int eight = center % 16 / 2;
+  const int quad_lane = center % tile_centers / 16;
+  const int of_eight = 2 * quad_lane + center % 2;
   Slice<Steps>* tile = slices + Index{center / tile_centers} * tile_slices;
   Rounded rounded;
   for (int step = lane / 4; step < tile_slices * Steps; step += 8) {
     const uint2 part = rounded.take(&centers(center, 0), step * step_columns + lane % 4 * 4,
                                     columns, frame.origin, -half_reach / frame.reach);
     auto& pairs = tile[step / Steps].pairs[step % Steps][eight];
-    pairs[0][center % 8][lane % 4] = part.x;
-    pairs[1][center % 8][lane % 4] = part.y;
+    pairs[0][of_eight][lane % 4] = part.x;
+    pairs[1][of_eight][lane % 4] = part.y;
   }
   rounded.join(32);
   const float error = HalfError(tile_slices * Steps * step_columns)
                           .of(rounded.squared_norm, rounded.squared_rounding);
   if (lane < 2) {
-    float* biases = &tile->biases[eight][center % 8 / 2].x;
+    float* biases = &tile->biases[eight][quad_lane].x;
     biases[2 * lane + center % 2] = is_real ? rounded.squared_norm / 2 + error : HUGE_VALF;
     sizes[center] = {rounded.squared_norm, isnan(error) ? HUGE_VALF : error};
   }

@@ -233,7 +233,7 @@ void fill_empty_clusters(Backend on, Run<T>& run, int iteration) {
             pass.move(row, pass.labels[row], empty[place], pass.sums.copy(0));
           }
         },
-        exec::Grain{empty.size()});  // One thread has the first copy of the sums.
+        exec::Grain{empty.size() + 1});  // One thread has the first copy of the sums.
   }
 }
 

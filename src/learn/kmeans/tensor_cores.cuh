@@ -19,13 +19,14 @@ struct PointStep {
 template <int Steps>
 struct Slice {
   /// Negated. By step, eight centres, pair of a lane's columns, centre and lane of the quad.
+  /// Centre 16 q + 2 j + e of the tile is centre 2 q + e of eight j.
   unsigned pairs[Steps][8][2][8][4];
   /// The two of each lane of a quad, twice over as a product's sums begin.
   float4 biases[8][4];
 };
 
 /// Of one half h of the rows. Lane 4 g + q has, at 4 j + 2 u + e, the score of row 4 g + 2 h + u
-/// and centre 8 j + 2 q + e.
+/// and centre 16 q + 2 j + e.
 using Scores = float[32];
 
 template <int Steps>
@@ -44,33 +45,36 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-template <int Steps>
-__device__ void multiply_by_warp(Scores& scores, const PointStep (&points)[Steps], int half,
-                                 const Slice<Steps>& slice) {
-#if __CUDA_ARCH__ >= 800
-#pragma unroll
-  for (int step = 0; step < Steps; ++step) {
-    const uint4 rows = points[step].halves[half];
+/// A lane's part of one step of a slice.
+struct CenterStep {
+  unsigned pairs[8][2];
+
+  template <int Steps>
+  __device__ void load(const Slice<Steps>& slice, int step) {
 #pragma unroll
     for (int first = 0; first < 8; first += 2) {
-      unsigned pairs[2][2];
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                   : "=r"(pairs[0][0]), "=r"(pairs[0][1]), "=r"(pairs[1][0]), "=r"(pairs[1][1])
+                   : "=r"(pairs[first][0]), "=r"(pairs[first][1]), "=r"(pairs[first + 1][0]),
+                     "=r"(pairs[first + 1][1])
                    : "r"(shared_address(slice.pairs[step][first]) + threadIdx.x % 32 * 16)
                    : "memory");
-#pragma unroll
-      for (int eight = 0; eight < 2; ++eight) {
-        float* sums = scores + 4 * (first + eight);
-        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "
-            "{%8,%9}, {%0,%1,%2,%3};"
-            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-            : "r"(rows.x), "r"(rows.y), "r"(rows.z), "r"(rows.w), "r"(pairs[eight][0]),
-              "r"(pairs[eight][1]));
-      }
     }
   }
+
+  __device__ void multiply(Scores& scores, uint4 rows) const {
+#if __CUDA_ARCH__ >= 800
+#pragma unroll
+    for (int eight = 0; eight < 8; ++eight) {
+      float* sums = scores + 4 * eight;
+      asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "
+          "{%8,%9}, {%0,%1,%2,%3};"
+          : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+          : "r"(rows.x), "r"(rows.y), "r"(rows.z), "r"(rows.w), "r"(pairs[eight][0]),
+            "r"(pairs[eight][1]));
+    }
 #endif
-}
+  }
+};
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
@@ -86,55 +90,60 @@ __device__ inline void pin(Scores& sums) {
 
 /// Four warps call this together.
 template <int Steps>
-__device__ void multiply_by_warpgroup(Scores& sums, const PointStep (&points)[Steps], int half,
+__device__ void multiply_by_warpgroup(Scores (&scores)[2], const PointStep (&points)[Steps],
                                       const Slice<Steps>& slice) {
   // In units of 16 bytes: the address, then the strides between pairs and between eights.
   const std::uint64_t layout = shared_address(slice.pairs) / 16 | 8ULL << 16 | 16ULL << 32;
-  pin(sums);
+  pin(scores[0]);
+  pin(scores[1]);
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
   for (int step = 0; step < Steps; ++step) {
-    const uint4 rows = points[step].halves[half];
-    asm volatile(
-        "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
-        "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
-        "%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, 1, 1, 1, 0;"
-        : CUPOLA_SUMS
-        : "r"(rows.x), "r"(rows.y), "r"(rows.z), "r"(rows.w),
-          "l"(layout + step * sizeof(slice.pairs[0]) / 16));
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      Scores& sums = scores[half];
+      const uint4 rows = points[step].halves[half];
+      asm volatile(
+          "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
+          "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
+          "%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, 1, 1, 1, 0;"
+          : CUPOLA_SUMS
+          : "r"(rows.x), "r"(rows.y), "r"(rows.z), "r"(rows.w),
+            "l"(layout + step * sizeof(slice.pairs[0]) / 16));
+    }
   }
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  pin(scores[0]);
+  pin(scores[1]);
 }
 
 #undef CUPOLA_SUMS
 #undef CUPOLA_FOUR
 #endif
 
-/// Whether rows of this many steps are long enough for Hopper's asynchronous products to pay.
+/// Whether rows of this many steps are long enough for Hopper's products by four warps to pay.
 template <int Steps>
 constexpr bool is_wide = Steps >= 4;
 
-/// Starts adding the products of some columns to the scores.
+/// Adds the products of some columns to the scores.
 template <int Steps>
-__device__ void multiply(Scores& scores, const PointStep (&points)[Steps], int half,
+__device__ void multiply(Scores (&scores)[2], const PointStep (&points)[Steps],
                          const Slice<Steps>& slice) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   if constexpr (is_wide<Steps>) {
-    return multiply_by_warpgroup(scores, points, half, slice);
+    multiply_by_warpgroup(scores, points, slice);
   } else
 #endif
-    multiply_by_warp(scores, points, half, slice);
-}
-
-/// Waits for the scores.
-template <int Steps>
-__device__ void await(Scores& scores) {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  if constexpr (is_wide<Steps>) {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    pin(scores);
+  {
+#pragma unroll
+    for (int step = 0; step < Steps; ++step) {
+      CenterStep centers;
+      centers.load(slice, step);
+      centers.multiply(scores[0], points[step].halves[0]);
+      centers.multiply(scores[1], points[step].halves[1]);
+    }
   }
-#endif
 }
 
 /// Hands a block the slices in turn and over again. If they do not all fit its shared memory, one
@@ -154,9 +163,6 @@ class SliceRing {
   }
 
   __device__ ~SliceRing() { wait(); }
-
-  /// If there is no other.
-  __device__ const Slice<Steps>& only() const { return *shared_; }
 
   __device__ const Slice<Steps>& next() {
     if (left_ == 0) {
