@@ -1,6 +1,6 @@
 #pragma once
 
-// Lloyd's method as the textbook has it, in long double, with scikit-learn's rule for empty
+// Lloyd's method as the textbook has it, with sums in long double and scikit-learn's rule for empty
 // clusters.
 
 #include <algorithm>

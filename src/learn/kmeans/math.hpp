@@ -41,28 +41,35 @@ struct Frame {
   double reach = 1;
 };
 
+/// Some of a sample's terms in the sums, in columns `first`, `first + Step` and so on. A GPU works
+/// on several together, so that their latencies overlap.
+template <class Number, int Count, int Step>
+struct Terms {
+  int first;
+  Number amounts[Count];
+};
+
 /// One copy of the `Sums`. On the CPU it belongs to one thread.
 struct Tally {
   unsigned long long* high;
   unsigned long long* low;
   int pitch;
 
-  CUPOLA_FN void add(int cluster, int column, Index amount) const {
-    add_to(high[Index{cluster} * pitch + column], amount);
-  }
-
-  CUPOLA_FN void add_low(int cluster, int column, Index amount) const {
-    add_to(low[Index{cluster} * pitch + column], amount);
-  }
-
- private:
-  CUPOLA_FN static void add_to(unsigned long long& cell, Index amount) {
+  template <int Count, int Step>
+  CUPOLA_FN void add(int cluster, const Terms<Index, Count, Step>& terms, int sign) const {
+    unsigned long long* cells = high + Index{cluster} * pitch + terms.first;
+    CUPOLA_UNROLL
+    for (int term = 0; term < Count; ++term) {
+      const auto amount = static_cast<unsigned long long>(sign * terms.amounts[term]);
 #ifdef __CUDA_ARCH__
-    atomicAdd(&cell, static_cast<unsigned long long>(amount));
+      atomicAdd(cells + term * Step, amount);
 #else
-    cell += static_cast<unsigned long long>(amount);
+      cells[term * Step] += amount;
 #endif
+    }
   }
+
+  CUPOLA_FN Tally second_limb() const { return {low, nullptr, pitch}; }
 };
 
 /// Each cluster's weighted sum of coordinates and then its weight, in fixed point. Integers add in
@@ -79,24 +86,39 @@ struct Sums {
     return {&cells(0, number, 0, 0), &cells(1, number, 0, 0), static_cast<int>(cells.shape[3])};
   }
 
-  /// Moves an amount from one cluster, or from none if `from` is negative, to another.
-  template <class AnyTally>
-  CUPOLA_FN void move(const AnyTally& tally, int from, int to, int column, double scaled) const {
+  /// Moves scaled terms from one cluster, or from none if `from` is negative, to another.
+  template <class AnyTally, int Count, int Step>
+  CUPOLA_FN void move(const AnyTally& tally, int from, int to,
+                      Terms<double, Count, Step> terms) const {
+    if (move_whole_parts(tally, from, to, terms)) {
+      CUPOLA_UNROLL
+      for (double& amount : terms.amounts) {
+        amount *= limb_scale;
+      }
+      move_whole_parts(tally.second_limb(), from, to, terms);
+    }
+  }
+
+  /// Leaves the fractions, and says whether there are any.
+  template <class AnyTally, int Count, int Step>
+  CUPOLA_FN static bool move_whole_parts(const AnyTally& tally, int from, int to,
+                                         Terms<double, Count, Step>& terms) {
     // Adding this rounds to a whole number and leaves it in the low bits, with no slow conversion.
     constexpr double rounder = 0x1.8p52;
-    const double whole = scaled + rounder - rounder;
-    const Index high = copy_bits<Index>(scaled + rounder) - copy_bits<Index>(rounder);
-    tally.add(to, column, high);
+    Terms<Index, Count, Step> whole{terms.first, {}};
+    bool has_fraction = false;
+    CUPOLA_UNROLL
+    for (int term = 0; term < Count; ++term) {
+      const double shifted = terms.amounts[term] + rounder;
+      whole.amounts[term] = copy_bits<Index>(shifted) - copy_bits<Index>(rounder);
+      terms.amounts[term] -= shifted - rounder;
+      has_fraction |= terms.amounts[term] != 0;
+    }
+    tally.add(to, whole, 1);
     if (from >= 0) {
-      tally.add(from, column, -high);
+      tally.add(from, whole, -1);
     }
-    if (whole != scaled) {
-      const auto low = static_cast<Index>(rint((scaled - whole) * limb_scale));
-      tally.add_low(to, column, low);
-      if (from >= 0) {
-        tally.add_low(from, column, -low);
-      }
-    }
+    return has_fraction;
   }
 
   CUPOLA_FN double total(Index cluster, Index column) const {
@@ -147,12 +169,12 @@ struct Pass : Batch<T> {
 
   CUPOLA_FN int clusters() const { return static_cast<int>(centers.shape[0]); }
 
-  CUPOLA_FN const double* center(Index cluster) const {
-    return centers.data + cluster * centers.shape[1];
+  CUPOLA_FN const double* center(int cluster) const {
+    return centers.data + Index{cluster} * this->columns();
   }
 
   /// One lane's share of the squared distance, where `lanes` threads work on a sample.
-  CUPOLA_FN double distance(Index row, Index cluster, int lane = 0, int lanes = 1) const {
+  CUPOLA_FN double distance(Index row, int cluster, int lane = 0, int lanes = 1) const {
     return squared_distance(this->point(row), center(cluster), this->columns(), lane, lanes);
   }
 
@@ -164,31 +186,46 @@ struct Pass : Batch<T> {
     return found.center;
   }
 
-  /// One lane's share of moving a sample between clusters.
+  /// Moves a sample between clusters.
+  CUPOLA_FN void move(Index row, int from, int to, const Tally& tally) const {
+    move_coordinates<1>(row, from, to, tally, 0);
+    move_weight_and_label(row, from, to, tally);
+  }
+
   template <class AnyTally>
-  CUPOLA_FN void move(Index row, int from, int to, const AnyTally& tally, int lane = 0,
-                      int lanes = 1) const {
+  CUPOLA_FN void move_weight_and_label(Index row, int from, int to, const AnyTally& tally) const {
+    const double weight = this->weight(row) * sums.weight_scale;
+    sums.move(tally, from, to, Terms<double, 1, 1>{this->columns(), {weight}});
+    labels[row] = to;
+  }
+
+  /// One lane's share, where `Lanes` threads work on a sample.
+  template <int Lanes, class AnyTally>
+  CUPOLA_FN void move_coordinates(Index row, int from, int to, const AnyTally& tally,
+                                  int lane) const {
+    const int rest = move_batches<4, Lanes>(row, from, to, tally, lane);
+    move_batches<1, Lanes>(row, from, to, tally, rest);
+  }
+
+  /// Goes on from `column` while `Count` columns are left, and returns the next.
+  template <int Count, int Step, class AnyTally>
+  CUPOLA_FN int move_batches(Index row, int from, int to, const AnyTally& tally, int column) const {
     const double weight = this->weight(row);
-    const T* point = this->point(row);
-    constexpr int batch = 4;  // A GPU would not start a load before an earlier addition.
-    for (int first = lane; first < this->columns(); first += batch * lanes) {
-      double offsets[batch];
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+    for (; column + (Count - 1) * Step < this->columns(); column += Count * Step) {
+      const T* cells = this->point(row) + column;
+      const double* origin = frame.origin + column;
+      Terms<double, Count, Step> terms{column, {}};
       CUPOLA_UNROLL
-      for (int place = 0; place < batch; ++place) {
-        const int column = lesser(first + place * lanes, this->columns() - 1);
-        offsets[place] = point[column] - frame.origin[column];
+      for (int term = 0; term < Count; ++term) {
+        terms.amounts[term] =
+            weight * (cells[term * Step] - origin[term * Step]) * sums.coordinate_scale;
       }
-      CUPOLA_UNROLL
-      for (int place = 0; place < batch; ++place) {
-        if (const int column = first + place * lanes; column < this->columns()) {
-          sums.move(tally, from, to, column, weight * offsets[place] * sums.coordinate_scale);
-        }
-      }
+      sums.move(tally, from, to, terms);
     }
-    if (lane == 0) {
-      sums.move(tally, from, to, this->columns(), weight * sums.weight_scale);
-      labels[row] = to;
-    }
+    return column;
   }
 };
 

@@ -32,11 +32,19 @@ struct SharedTally : Tally {
   unsigned* words;  ///< Every cell's lower half, and then every upper half.
   int cells;
 
-  __device__ void add(int cluster, int column, Index amount) const {
-    unsigned* cell = words + cluster * pitch + column;
-    const auto lower = static_cast<unsigned>(amount);
-    const bool carries = atomicAdd(cell, lower) > ~lower;
-    atomicAdd(cell + cells, static_cast<unsigned>(amount >> 32) + (carries ? 1 : 0));
+  template <int Count, int Step>
+  __device__ void add(int cluster, const Terms<Index, Count, Step>& terms, int sign) const {
+    unsigned* lower = words + cluster * pitch + terms.first;
+    Index with_carries[Count];
+#pragma unroll
+    for (int term = 0; term < Count; ++term) {
+      const Index amount = sign * terms.amounts[term];
+      with_carries[term] = amount + atomicAdd(lower + term * Step, static_cast<unsigned>(amount));
+    }
+#pragma unroll
+    for (int term = 0; term < Count; ++term) {
+      atomicAdd(lower + cells + term * Step, static_cast<unsigned>(with_carries[term] >> 32));
+    }
   }
 
   __device__ void clear() const {
@@ -49,8 +57,9 @@ struct SharedTally : Tally {
   __device__ void flush() const {
     __syncthreads();
     for (int cell = threadIdx.x; cell < cells; cell += settle_threads) {
-      if (const Index amount = copy_bits<Index>(uint2{words[cell], words[cells + cell]})) {
-        Tally::add(0, cell, amount);
+      if (const auto amount =
+              copy_bits<unsigned long long>(uint2{words[cell], words[cells + cell]})) {
+        atomicAdd(high + cell, amount);
       }
     }
   }
@@ -96,12 +105,22 @@ __device__ void share_out(bool is_wanted, const Move& own, Move* queue, const Wo
   }
 }
 
+template <class T>
+__device__ void prefetch_sample(const Pass<T>& pass, int row) {
+  constexpr int line_columns = 64 / sizeof(T);
+  constexpr int most_lines = 8;
+  prefetch(pass.labels + row);
+#pragma unroll 1
+  for (int column = 0; column < min(pass.columns(), most_lines * line_columns);
+       column += line_columns) {
+    prefetch(pass.point(row) + column);
+  }
+}
+
 /// `shares` warps take a list.
 template <int Lanes, class T, class AnyTally>
 __device__ void settle_list(const Pass<T>& pass, const Lists& lists, int shares,
                             const AnyTally& tally, Move* queue, int* chosen) {
-  constexpr int line_columns = 64 / sizeof(T);
-  constexpr int most_prefetched = 8 * line_columns;
   const int warp = (blockIdx.x * settle_threads + threadIdx.x) / 32;
   const int lane = threadIdx.x % 32;
   const int list = warp / shares;
@@ -112,17 +131,20 @@ __device__ void settle_list(const Pass<T>& pass, const Lists& lists, int shares,
   const int end = lists.ends[list];
   const int span = (end - begin + shares - 1) / shares;
   const int last = min(end, begin + (warp % shares + 1) * span);
-  for (int first = begin + warp % shares * span; first < last; first += 32) {
+  int first = begin + warp % shares * span;
+  if (first + lane < last) {
+    prefetch_sample(pass, lists.rows[first + lane]);
+  }
+  for (; first < last; first += 32) {
     Move own{0, 0, 0, lane};
     if (const int entry = first + lane; entry < last) {
+      const int ahead = lists.rows[min(entry + 32, last - 1)];
       own.row = lists.rows[entry];
       own.to = lists.candidates[entry].lone();
       own.from = pass.labels[own.row];
-      for (int column = 0; column < min(pass.columns(), most_prefetched); column += line_columns) {
-        prefetch(pass.point(own.row) + column);
-      }
-      prefetch(lists.rows + min(entry + 32, last));
+      prefetch_sample(pass, ahead);
       prefetch(lists.candidates + min(entry + 32, last));
+      prefetch(lists.rows + min(entry + 64, last));
     }
     share_out<Lanes>(own.to < 0, own, queue, [&](const Move& move) {
       const int nearest =
@@ -133,8 +155,11 @@ __device__ void settle_list(const Pass<T>& pass, const Lists& lists, int shares,
     });
     own.to = own.to < 0 ? chosen[lane] : own.to;
     share_out<Lanes>(own.to != own.from, own, queue, [&](const Move& move) {
-      pass.move(move.row, move.from, move.to, tally, lane % Lanes, Lanes);
+      pass.template move_coordinates<Lanes>(move.row, move.from, move.to, tally, lane % Lanes);
     });
+    if (own.to != own.from) {
+      pass.move_weight_and_label(own.row, own.from, own.to, tally);
+    }
   }
 }
 

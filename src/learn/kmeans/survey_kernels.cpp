@@ -48,10 +48,13 @@ Array<double> Survey<On, T>::origin(On on, Samples<T>& samples) {
       on, cells.shape,
       [=] CUPOLA_FN(Index place, Index column) {
         const double value = cells(place, column);
-        Index rank = 0;
+        int rank = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 21
+#endif
         for (Index other = 0; other < count; ++other) {
           const double rival = cells(other, column);
-          rank += rival < value || (rival == value && other < place) ? 1 : 0;
+          rank += (other < place ? rival <= value : rival < value) ? 1 : 0;
         }
         if (rank == count / 2) {
           median[column] = value;
