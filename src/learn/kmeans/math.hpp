@@ -60,7 +60,7 @@ struct Tally {
     unsigned long long* cells = high + Index{cluster} * pitch + terms.first;
     CUPOLA_UNROLL
     for (int term = 0; term < Count; ++term) {
-      const auto amount = static_cast<unsigned long long>(sign * terms.amounts[term]);
+      const auto amount = copy_bits<unsigned long long>(sign * terms.amounts[term]);
 #ifdef __CUDA_ARCH__
       atomicAdd(cells + term * Step, amount);
 #else
