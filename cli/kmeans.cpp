@@ -4,7 +4,7 @@
 
 #include "cupola/core/random.hpp"
 #include "cupola/io/read_table.hpp"
-#include "support/job.hpp"
+#include "support/tables.hpp"
 
 namespace cupola::cli {
 namespace {
@@ -28,11 +28,7 @@ struct KmeansArguments {
 void run(Job& job) {
   const auto arguments = job.options<KmeansArguments>();
   const auto options = job.options<learn::KmeansOptions>();
-  io::Table samples =
-      io::read_table(job.context(), arguments.table, job.options<io::ReadOptions>());
-  for (const std::string& name : arguments.ignore) {
-    samples.take(samples.find(name));
-  }
+  const io::Table samples = read_measurements(job, arguments.table, arguments.ignore);
   const auto clustering = learn::kmeans(job.context(), samples, arguments.k, options);
   tell(fmt::format("inertia {:.10g} after {} iteration{}{}", clustering.inertia,
                    clustering.iterations, clustering.iterations == 1 ? "" : "s",

@@ -3,7 +3,7 @@
 #include "cupola/core/random.hpp"
 #include "cupola/io/read_table.hpp"
 #include "cupola/learn/select_features.hpp"
-#include "support/job.hpp"
+#include "support/tables.hpp"
 
 namespace cupola::cli {
 namespace {
@@ -27,13 +27,6 @@ struct SelectArguments {
               "The number of columns to pick. By default a smaller table gives all of its own."}};
   }
 };
-
-/// Only LIBSVM gives sparse columns without names.
-bool is_libsvm(const io::Table& table) {
-  return std::ranges::any_of(table.parts(), [](const io::Table::Part& part) {
-    return std::holds_alternative<SparseMatrix>(part.cells) && part.names.empty();
-  });
-}
 
 io::Table take_target(Job& job, const SelectArguments& arguments, io::Table& features) {
   const bool is_apart = job.given("target_file");

@@ -5,7 +5,7 @@
 #include "cupola/core/random.hpp"
 #include "cupola/io/read_table.hpp"
 #include "cupola/linalg/randomized_svd.hpp"
-#include "support/job.hpp"
+#include "support/tables.hpp"
 
 namespace cupola::cli {
 namespace {
@@ -32,10 +32,7 @@ struct SvdArguments {
 void run(Job& job) {
   const auto arguments = job.options<SvdArguments>();
   const auto options = job.options<linalg::SvdOptions>();
-  io::Table table = io::read_table(job.context(), arguments.table, job.options<io::ReadOptions>());
-  for (const std::string& name : arguments.ignore) {
-    table.take(table.find(name));
-  }
+  const io::Table table = read_measurements(job, arguments.table, arguments.ignore);
   const Index k =
       job.given("k") ? arguments.k : std::min({arguments.k, table.rows(), table.columns()});
 

@@ -133,3 +133,11 @@ def test_estimator_calls_init_and_warns_of_repeats(X):
     assert np.array_equal(model.labels_, kmeans(X, 3, X[:3]).labels)
     with pytest.warns(ConvergenceWarning, match="only 2 of 3"):
         KMeans(3).fit(X[[0, 1, 0, 1]])
+
+
+def test_a_fill_value_that_would_merge_clusters_is_refused(X, device):
+    filled = np.vstack([X, np.full(5, 9.97e36)])
+    with pytest.raises(cupola.InvalidInput, match="fill value"):
+        kmeans(filled, 3, filled[[0, 1, -1]], device=device)
+    filled[-1] = 1e12
+    assert kmeans(filled, 3, filled[[0, 1, -1]], tol=0, device=device).sizes[2] == 1

@@ -154,3 +154,13 @@ def test_pipeline(estimator, device):
     X, y = load_digits(return_X_y=True, as_frame=True)
     model = make_pipeline(estimator(30, device=device), RidgeClassifier())
     assert model.set_output(transform="pandas").fit(X, y).score(X, y) > 0.9
+
+
+def test_a_constant_matrix_explains_no_variance(device):
+    found = pca(np.full((100, 60), 0.1), 2, device=device)
+    assert found.explained_variance_ratio.tolist() == [0, 0]
+
+
+def test_libsvms_label_is_not_part_of_the_matrix(command):
+    Path("A.libsvm").write_text("100 1:3\n200 2:4\n")
+    assert command.json("svd", "A.libsvm")["s"] == pytest.approx([4, 3])

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "cupola/linalg/real_matrix.hpp"
 #include "learn/kmeans/steps.hpp"
@@ -169,6 +170,21 @@ double find_reach(On on, const Problem& problem, Samples<T>& samples, const Arra
   return offset > 0 ? std::ldexp(2.0, std::ilogb(offset)) : 1;
 }
 
+/// The sums are in fixed point, so one enormous value can leave them too coarse for the rest.
+Clustering resolved(Clustering found, const Problem& problem, double reach) {
+  const double* sizes = found.sizes.read().data;
+  const double weight = std::accumulate(sizes, sizes + problem.k, 0.0);
+  const double step = std::ldexp(reach, 1 - 2 * limb_bits(problem.matrix.shape[0]));
+  const double radius = std::sqrt(found.inertia / weight);
+  if (found.iterations > 0 && radius > 0 && step > 1e-3 * radius) {
+    throw InvalidInput(
+        fmt::format("X has values about {:.0e} from the rest, too far to resolve its clusters; "
+                    "drop the rows that hold a fill value or such an outlier",
+                    reach));
+  }
+  return found;
+}
+
 /// Samples that do not fit a GPU are read faster by the CPU than they could be sent k times.
 template <class On, class T>
 Array<Index> draw_seeds(On on, Samples<T>& samples, const Array<double>& origin, double reach,
@@ -195,7 +211,8 @@ Clustering cluster_on(On on, const Problem& problem, const KmeansOptions& option
   const double variance = options.tol > 0 ? Survey<On, T>::variance(on, samples, frame.origin) : 0;
   const Limits limits{options.max_iter, options.tol * variance, problem.greatest_weight};
   if (problem.start.size() > 0) {
-    return Lloyd<On, T>::run(on, samples, frame, problem.start, limits);
+    return resolved(Lloyd<On, T>::run(on, samples, frame, problem.start, limits), problem,
+                    frame.reach);
   }
 
   // The same clusters in another order differ in inertia by rounding at most, and are no better.
@@ -209,7 +226,7 @@ Clustering cluster_on(On on, const Problem& problem, const KmeansOptions& option
       best = std::move(found);
     }
   }
-  return best;
+  return resolved(std::move(best), problem, frame.reach);
 }
 
 Clustering cluster(Context& context, const Problem& problem, const KmeansOptions& options) {

@@ -54,7 +54,7 @@ void start_sums(Backend on, Run<T>& run) {
   run.sums.cells = run.cells.write(on);
   on.queue().clear(run.sums.cells.data, run.cells.size() * Index{sizeof(Index)});
 
-  const int spare_bits = lesser(50, 61 - std::ilogb(static_cast<double>(run.samples.rows())));
+  const int spare_bits = limb_bits(run.samples.rows());
   run.sums.limb_scale = std::ldexp(1.0, spare_bits);
   run.sums.weight_scale = std::ldexp(1.0, spare_bits - 1 - std::ilogb(run.limits.greatest_weight));
   run.sums.coordinate_scale = run.sums.weight_scale / run.frame.reach;

@@ -8,6 +8,11 @@
 
 namespace cupola::learn::lloyd {
 
+/// The bits of a sample's term in each limb of the sums, such that all the samples' terms fit.
+inline int limb_bits(Index rows) {
+  return lesser(50, 61 - std::ilogb(static_cast<double>(rows)));
+}
+
 template <class On, class T>
 struct Survey {
   /// A contiguous copy of a matrix on this device.

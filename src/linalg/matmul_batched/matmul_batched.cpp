@@ -198,7 +198,7 @@ Tensor copy_of(Context& context, const Tensor& source, DType type) {
     }
   }
   throw InvalidInput(
-      "a product overflows, or alpha, beta or out has NaN or infinity; use float64, or turn "
+      "a product overflows, or alpha, beta or out has NaN or infinity; scale them, or turn "
       "check_finite off");
 }
 

@@ -108,10 +108,19 @@ void fill_variances(const Triplets& found, const Operator& matrix, Index samples
                     Pca& result) {
   std::vector<double> variances(k);
   std::vector<double> shares(k);
+  // Constant columns are left with the rounding of their means, which explains nothing.
+  double rounding = 0;
+  for (const double mean : matrix.mean.to_vector()) {
+    rounding += std::pow(1e-13 * mean * matrix.scale, 2);
+  }
+  const bool varies = matrix.sum_of_squares > rounding * static_cast<double>(samples);
   for (Index i = 0; i < k; ++i) {
     const double value = found.values[i];
     variances[i] = std::pow(value / matrix.scale, 2) / static_cast<double>(samples - 1);
-    shares[i] = matrix.sum_of_squares > 0 ? value * value / matrix.sum_of_squares : 0;
+    shares[i] = varies ? value * value / matrix.sum_of_squares : 0;
+  }
+  if (std::isinf(variances.front())) {
+    refuse_as_too_large();
   }
   result.mean = matrix.mean;
   result.explained_variance = Array<double>(variances);
