@@ -1,4 +1,5 @@
 #include <atomic>
+#include <vector>
 
 #include "core/pinned_ring.hpp"
 #include "core/queues.hpp"
@@ -45,8 +46,9 @@ class CudaQueue final : public Queue {
   ~CudaQueue() override {
     if (is_forked_child()) {
       // Closing a library's handle would call CUDA.
-      [[maybe_unused]] const auto* abandoned = new auto(std::move(attachments_));
-    } else {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+      static auto* const abandoned = new std::vector<decltype(attachments_)>;
+      abandoned->push_back(std::move(attachments_));
+    } else {
       const DeviceScope scope(device());
       cudaStreamSynchronize(stream_);
       attachments_.clear();

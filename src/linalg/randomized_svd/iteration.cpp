@@ -75,12 +75,12 @@ class Iteration {
     for (int idle = 0; done_ < limit_ && idle < patience;) {
       const Block images = matrix_.multiply_twice(basis_);
       const Block projected = inner_products(on_, basis_, images);
-      const Tridiagonal reduced(on_.context(), projected.read());
-      const Filter filter(reduced.eigenvalue(k_ - 1), reduced.eigenvalue(width_ - 1));
       if (is_fixed_) {
-        advance(images, filter);
+        advance(images, rough_filter(projected.read()));
         continue;
       }
+      const Tridiagonal reduced(on_.context(), projected.read());
+      const Filter filter(reduced.eigenvalue(k_ - 1), reduced.eigenvalue(width_ - 1));
       const double error = search_error(images, projected, reduced);
       advance(images, filter);
       if (caution * error <= tolerance_ * filter.gain()) {
@@ -89,6 +89,17 @@ class Iteration {
       idle = error < best ? 0 : idle + 1;
       best = lesser(best, error);
     }
+  }
+
+  /// Cholesky QR leaves the smallest values in the last columns, so those alone place the filter
+  /// nearly as well as all would, and at a fraction of the cost.
+  Filter rough_filter(View<const double, 2> projected) const {
+    constexpr Index margin = 32;
+    const Index first = greater<Index>(k_ - margin, 0);
+    const Index count = width_ - first;
+    const Tridiagonal corner(on_.context(),
+                             columns_of(projected, first, count).slice(first, count));
+    return {corner.eigenvalue(k_ - 1 - first), corner.eigenvalue(count - 1)};
   }
 
   /// About the error that the basis would give, from its images under B' B. The last few values
