@@ -1,5 +1,5 @@
 #include <atomic>
-#include <vector>
+#include <memory>
 
 #include "core/pinned_ring.hpp"
 #include "core/queues.hpp"
@@ -45,9 +45,8 @@ class CudaQueue final : public Queue {
 
   ~CudaQueue() override {
     if (is_forked_child()) {
-      // Closing a library's handle would call CUDA.
-      static auto* const abandoned = new std::vector<decltype(attachments_)>;
-      abandoned->push_back(std::move(attachments_));
+      // Closing a library's handle would call CUDA, so the map is renewed without being destroyed.
+      std::construct_at(&attachments_);
     } else {
       const DeviceScope scope(device());
       cudaStreamSynchronize(stream_);
