@@ -109,7 +109,7 @@ void stage_across(exec::Gpu on, View<const Source> sources, View<const std::int3
 template <class T, class Word>
 void stage_across(exec::Cpu on, View<const Source> sources, View<const std::int32_t> order,
                   std::byte* staged) {
-  constexpr Index width = sizeof(Word) / sizeof(T);
+  constexpr Index width = dtype_of<Word>.bytes / dtype_of<T>.bytes;
   constexpr Index tile_runs = sizeof(T) < 4 ? 8 : 2;  // Enough to write whole cache lines.
   const Index runs = order.size() / run_rows;
   auto* destination = reinterpret_cast<Run<Staged<T>>*>(staged);
@@ -137,7 +137,8 @@ void stage_across(exec::Cpu on, View<const Source> sources, View<const std::int3
 Index columns_in_words(const Batch& batch) {
   const Source& first = batch.sources.front();
   const auto* bytes = static_cast<const std::byte*>(first.data);
-  const bool aligned = (reinterpret_cast<std::uintptr_t>(bytes) | first.stride) % 4 == 0;
+  [[maybe_unused]] const bool aligned =
+      (reinterpret_cast<std::uintptr_t>(bytes) | first.stride) % 4 == 0;
   if (batch.type.bytes != 1 || (exec::Backend::is_gpu && !aligned)) {
     return 0;
   }

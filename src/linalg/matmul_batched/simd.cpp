@@ -119,7 +119,7 @@ template <class T>
 auto as_real(View<T, 3> stack) {
   using R = std::conditional_t<std::is_const_v<T>, const Real<std::remove_const_t<T>>,
                                Real<std::remove_const_t<T>>>;
-  constexpr Index parts = sizeof(T) / sizeof(R);
+  constexpr Index parts = is_complex<std::remove_const_t<T>> ? 2 : 1;
   return View<R, 3>(
       reinterpret_cast<R*>(stack.data), {stack.shape[0], stack.shape[1], parts * stack.shape[2]},
       Extent{parts * stack.strides[0], parts * stack.strides[1], parts > 1 ? 1 : stack.strides[2]});
