@@ -24,7 +24,7 @@ void require_distinct(const InputFile& file, Row row, std::span<const std::int32
   }
 }
 
-/// Frees each chunk as it goes, and can be cancelled, which `by_columns` cannot.
+/// Frees each chunk as it goes, which `by_columns` cannot.
 template <class Value>
 SparseMatrix transpose(Context& context, std::vector<SparseRows>& chunks,
                        std::vector<Index> offsets) {
